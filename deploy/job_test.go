@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +20,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mutiny/mutiny/checkers"
-	"github.com/mutiny/mutiny/harness/agent/binary"
 	"github.com/mutiny/mutiny/results"
 )
 
@@ -61,11 +59,10 @@ func buildImage(t *testing.T) string {
 	if err := docker(t.Context(), "info"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("no Docker engine answers")
 	}
-	path, err := binary.Static(t.Context(), runtime.GOARCH)
-	must(t, err)
-	program, err := os.ReadFile(path)
 	bin, image := t.TempDir(), "mutiny-job-test-"+strings.ToLower(rand.Text())
-	must(t, err, os.WriteFile(filepath.Join(bin, "mutiny"), program, 0o755))
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", filepath.Join(bin, "mutiny"), "../cmd/mutiny")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux"), t.Output()
+	must(t, build.Run())
 	must(t, docker(t.Context(), "build", "-f", "Dockerfile", "-t", image, bin))
 	t.Cleanup(func() { must(t, docker(context.WithoutCancel(t.Context()), "rmi", "-f", image)) })
 	return image

@@ -20,6 +20,8 @@ const (
 	recoveryRate = 100
 	// repairTimeout bounds the wait for a runtime to carry out the last repairs.
 	repairTimeout = time.Minute
+	// A hasty run checks its history up to maxGlances times as it works, and holds the loop up for glanceTime at most.
+	maxGlances, glanceTime = 20, 20 * time.Millisecond
 )
 
 // driver is the one loop that owns a run's workloads, fault plan and history.
@@ -97,13 +99,31 @@ func (d *driver) drive() error {
 
 // work keeps the clients busy for the run's duration, but for its idle spells.
 func (d *driver) work() {
-	full := func() bool { return len(d.record.Ops) >= MaxOps }
+	proven := d.proven()
+	full := func() bool { return len(d.record.Ops) >= MaxOps || proven() }
 	left := func() time.Duration { return d.began + d.run.Duration - d.cluster.Now() }
 	for left() > 0 && !d.stopped && !full() {
 		d.clients.generate(d.run.Rate)
 		d.loop(min(left(), cmp.Or(d.run.Busy, never)), full)
 		d.clients.hold()
 		d.loop(min(left(), d.run.Idle), full)
+	}
+}
+
+// proven returns a test of whether a hasty run has a finding already. It stays true once it is.
+func (d *driver) proven() func() bool {
+	if !d.options.hasty {
+		return func() bool { return false }
+	}
+	var found bool
+	look := every(d, max(d.run.system.FailureTimeout, d.run.Duration/maxGlances), func(h *history.History) bool {
+		ctx, cancel := context.WithTimeout(d.ctx, glanceTime)
+		defer cancel()
+		return len(audit.Check(ctx, h, d.run.checkOptions()).Findings) > 0
+	})
+	return func() bool {
+		found = found || look()
+		return found
 	}
 }
 

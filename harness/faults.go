@@ -3,21 +3,34 @@ package harness
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mutiny/mutiny/nemesis"
 	"github.com/mutiny/mutiny/nodes"
 )
 
-// namedFaults returns the kinds of fault that the scenario insists on, by name or through its plan.
-func (p *prepared) namedFaults() ([]nemesis.Kind, error) {
-	var known, named []nemesis.Kind
+func (p *prepared) knownFaults() (known []nemesis.Kind) {
 	for _, definition := range nemesis.Kinds() {
 		known = append(known, definition.Kind)
 	}
 	for _, procedure := range p.system.Procedures {
 		known = append(known, procedure.Kind)
 	}
+	return known
+}
+
+// possibleFaults names the known faults that the runtime can do here.
+func (p *prepared) possibleFaults(ctx context.Context) []string {
+	unsupported := p.runtime.unsupported(ctx, p.spec(p.knownFaults()))
+	return convert[string](slices.DeleteFunc(p.knownFaults(), func(kind nemesis.Kind) bool { return unsupported[kind] != "" }))
+}
+
+// namedFaults returns the kinds of fault that the scenario insists on, by name or through its plan.
+func (p *prepared) namedFaults() ([]nemesis.Kind, error) {
+	var named []nemesis.Kind
+	known := p.knownFaults()
 	add := func(name string) error {
 		kind, err := find("fault of "+p.system.Name, name, known, func(k nemesis.Kind) string { return string(k) })
 		if err == nil && !slices.Contains(named, kind) {
@@ -71,7 +84,7 @@ func (p *prepared) chooseFaults(ctx context.Context, named []nemesis.Kind) error
 	}
 	for _, kind := range named {
 		if why, cannot := unsupported[kind]; cannot {
-			return fmt.Errorf("the %s runtime cannot do the fault %s: %s; 'mutiny doctor' shows which faults work here", p.Runtime, kind, why)
+			return fmt.Errorf("the %s runtime cannot do the fault %s: %s; choose from %s", p.Runtime, kind, why, strings.Join(p.possibleFaults(ctx), ", "))
 		}
 	}
 	kinds := named
@@ -104,8 +117,8 @@ func (p *prepared) kinds() []nemesis.Kind {
 func (p *prepared) profile() nemesis.Profile {
 	moments := []nodes.Moment{nodes.Elected, nemesis.Acknowledged}
 	provoked := map[nemesis.Kind][]string{}
-	if p.Runtime == Sim {
-		moments = slices.Concat(moments, []nodes.Moment{nemesis.AnyMoment}, p.system.Algorithm.Moments)
+	if reported := p.reportedMoments(); len(reported) > 0 {
+		moments = slices.Concat(moments, []nodes.Moment{nemesis.AnyMoment}, reported)
 		for _, procedure := range p.system.Procedures {
 			provoked[procedure.Kind] = convert[string](procedure.Moments)
 		}
@@ -123,6 +136,22 @@ func (p *prepared) profile() nemesis.Profile {
 		ClockDrift: p.ClockDrift, MaxDelay: p.system.MaxDelay, Moments: convert[string](moments),
 		Provoked: provoked, First: p.system.FirstFaults, Unled: unled, Callers: p.system.CallerRoles,
 	}
+}
+
+// reportedMoments are those that the runtime hears of from the nodes.
+func (p *prepared) reportedMoments() []nodes.Moment {
+	if p.Runtime == Sim {
+		return p.system.Algorithm.Moments
+	}
+	logged := map[nodes.Moment]string{}
+	for _, role := range p.system.Roles {
+		maps.Copy(logged, role.Moments)
+	}
+	if algorithm := p.system.Algorithm; algorithm != nil {
+		// The others come only of a procedure.
+		maps.DeleteFunc(logged, func(moment nodes.Moment, _ string) bool { return !slices.Contains(algorithm.Moments, moment) })
+	}
+	return slices.Sorted(maps.Keys(logged))
 }
 
 func convert[To, From ~string](from []From) []To {

@@ -12,12 +12,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mutiny/mutiny/checkers"
+	"github.com/mutiny/mutiny/harness/docker"
+	"github.com/mutiny/mutiny/nemesis"
 	"github.com/mutiny/mutiny/results"
 )
 
 // HuntOptions adjust Hunt.
 type HuntOptions struct {
-	// Out, Say and Replay are as for one run.
 	Options
 	// Budget and Runs end the hunt, whichever comes first. With neither, it lasts a minute.
 	Budget time.Duration
@@ -28,8 +29,6 @@ type HuntOptions struct {
 	Shard, Shards int
 	// KeepGoing goes on after a failure.
 	KeepGoing bool
-	// Expect, if set, is the check whose failure ends the hunt. Others are reported, and it goes on.
-	Expect string
 	// ShrinkBudget bounds the shrinking of each failure: 30 s if 0, and none at all if negative.
 	ShrinkBudget time.Duration
 	// Vary, if set, makes each run's scenario in place of the function Vary.
@@ -86,6 +85,8 @@ type hunter struct {
 	base    Scenario
 	options HuntOptions
 	started time.Time
+	// faults are the kinds that its runs draw from.
+	faults []nemesis.Kind
 
 	mu     sync.Mutex
 	hunt   results.Hunt
@@ -113,6 +114,7 @@ func (h *hunter) setUp(ctx context.Context) error {
 	for _, remark := range first.remarks {
 		o.say("%s", remark)
 	}
+	h.faults = first.offered
 	if h.base.Runtime = first.Runtime; first.Runtime == Sim {
 		o.Jobs = cmp.Or(o.Jobs, goruntime.GOMAXPROCS(0))
 	}
@@ -129,8 +131,12 @@ func (h *hunter) setUp(ctx context.Context) error {
 }
 
 // work makes runs until the search is over. A failure is still shrunk after that, unless ctx ends too.
-func (h *hunter) work(ctx, search context.Context, stop func()) error {
-	quiet := Options{Out: h.options.Out, Replay: h.options.Replay}
+func (h *hunter) work(ctx, search context.Context, stop func()) (err error) {
+	quiet := h.options.quiet()
+	quiet.yard = &docker.Yard{Faults: h.faults}
+	defer func() { err = errors.Join(err, quiet.yard.Close()) }()
+	hunted := quiet
+	hunted.hasty = h.base.Runtime != Sim && h.options.Expect == ""
 	for search.Err() == nil {
 		scenario := h.base
 		var more bool
@@ -140,7 +146,7 @@ func (h *hunter) work(ctx, search context.Context, stop func()) error {
 		run, err := h.vary(search, scenario)
 		var result results.Result
 		if err == nil {
-			result, err = run.try(search, quiet)
+			result, err = run.try(search, hunted)
 		}
 		if search.Err() != nil && (err != nil || result.CutShort && result.Verdict != checkers.Invalid) {
 			return discard(&result)
@@ -149,7 +155,6 @@ func (h *hunter) work(ctx, search context.Context, stop func()) error {
 			return fmt.Errorf("seed %d: %w", scenario.Seed, err)
 		}
 
-		result.Expect = h.options.Expect
 		switch group, keep := h.count(result, stop); {
 		case !keep:
 			err = discard(&result)
@@ -161,7 +166,7 @@ func (h *hunter) work(ctx, search context.Context, stop func()) error {
 				h.mu.Unlock()
 			}
 		default:
-			err = h.report(ctx, run, result, group)
+			err = h.report(ctx, run, result, group, quiet)
 		}
 		if err != nil {
 			return err
@@ -228,15 +233,13 @@ func (h *hunter) count(result results.Result, stop func()) (group int, keep bool
 }
 
 // report shrinks a failure and saves it.
-func (h *hunter) report(ctx context.Context, run *prepared, result results.Result, group int) error {
+func (h *hunter) report(ctx context.Context, run *prepared, result results.Result, group int, quiet Options) error {
 	finding, _ := result.MainFinding()
-	h.options.say("seed %d fails the %s check with %d faults", run.Seed, finding.Check, len(run.Plan))
-	s := newShrinker(h.system, run, finding.Check, Options{Out: h.options.Out, Replay: h.options.Replay})
+	h.options.say("seed %d fails the %s check with %s", run.Seed, finding.Check, results.Plural(len(run.Plan), "fault"))
+	s := newShrinker(h.system, run, finding.Check, quiet)
+	s.say = h.options.say
 	s.accept(run, result)
 	result, err := s.shrink(ctx, cmp.Or(h.options.ShrinkBudget, 30*time.Second))
-	if s.err != nil {
-		h.options.say("seed %d was not shrunk to the end: %v", run.Seed, s.err)
-	}
 	result.Expect = finding.Check
 	finding, _ = result.MainFinding()
 

@@ -188,7 +188,7 @@ func (j *injector) applied(failures []cluster.ProbeFailure) {
 	o := j.orders[0]
 	j.orders = j.orders[1:]
 	for _, failure := range failures {
-		j.record.note(history.Note{Kind: history.FaultFailed, Fault: o.cause, Text: failure.Text})
+		j.record.note(history.Note{Kind: history.FaultFailed, Fault: j.blame(failure.Kind, o.cause), Text: failure.Text})
 	}
 	if o.opens && len(failures) == 0 {
 		j.record.note(history.Note{Kind: history.FaultVerified, Fault: o.cause})
@@ -200,6 +200,16 @@ func (j *injector) applied(failures []cluster.ProbeFailure) {
 	if w := j.running(); w != nil && w.procedure.waits == forState {
 		j.wake(w, j.cluster.Now())
 	}
+}
+
+// blame returns the fault whose probe failed: mostly the cause of the order, but an order probes the others too.
+func (j *injector) blame(kind nemesis.Kind, cause *history.Fault) *history.Fault {
+	for _, w := range j.windows {
+		if cause.Kind != string(kind) && w.stage == open && w.Kind == kind {
+			return w.fault.Record
+		}
+	}
+	return cause
 }
 
 // happened sets off the first window that waits for this moment. Later ones

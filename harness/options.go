@@ -4,13 +4,18 @@ import (
 	"fmt"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
+	"github.com/mutiny/mutiny/harness/docker"
+	"github.com/mutiny/mutiny/results"
 )
 
-// Options say where a run's output goes. They do not change what it does.
+// Options say what becomes of a run's output. They do not change what it does.
 type Options struct {
 	// Out is the folder in which the run's own folder is made. It defaults to results/runs.
 	Out string
+	// Name, if set, is what reports call the run.
+	Name string
+	// Expect, if set, is the check that should fail. A hunt ends only at such a failure: it reports others, and goes on.
+	Expect string
 	// Say, if set, is told each step in a line of plain words: the runtime
 	// taken and why, each phase, each fault.
 	Say func(line string)
@@ -18,6 +23,17 @@ type Options struct {
 	Progress func(Progress)
 	// Replay, if set, gives the command that repeats the run in a folder, in place of "mutiny replay".
 	Replay func(dir string) string
+
+	// yard, if set, has the containers of the run before.
+	yard *docker.Yard
+	// hasty ends the work of a live run once its history has a finding.
+	hasty bool
+}
+
+// quiet returns the options for the many runs of a search.
+func (o Options) quiet() Options {
+	o.Say, o.Progress = nil, nil
+	return o
 }
 
 // Progress is a run's state so far.
@@ -38,9 +54,9 @@ func (o Options) say(format string, args ...any) {
 	}
 }
 
-func (o Options) replayCommand(dir string) string {
+func (o Options) replayCommand(folder results.Folder) string {
 	if o.Replay != nil {
-		return o.Replay(dir)
+		return o.Replay(folder.Dir)
 	}
-	return "mutiny replay " + shellescape.Quote(dir)
+	return folder.ReplayCommand()
 }

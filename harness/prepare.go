@@ -56,6 +56,8 @@ type prepared struct {
 	servers []int
 	// observed says that nodes report their own view of who leads.
 	observed bool
+	// offered are the kinds of fault from which a varied run took its own.
+	offered []nemesis.Kind
 	// remarks are choices made on the user's behalf.
 	remarks []string
 }

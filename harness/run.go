@@ -75,7 +75,7 @@ func (p *prepared) save(ctx context.Context, options Options, started time.Time)
 	if err != nil {
 		return results.Result{}, err
 	}
-	if err := folder.SaveScenario(Saved{Version: scenarioVersion, System: cmp.Or(p.system.File, p.system.Name), Scenario: p.Scenario}); err != nil {
+	if err := folder.SaveScenario(Saved{Version: results.FormatVersion, System: cmp.Or(p.system.File, p.system.Name), Scenario: p.Scenario}); err != nil {
 		return results.Result{}, err
 	}
 	files, err := createFiles(folder, p.nodes)
@@ -89,7 +89,7 @@ func (p *prepared) save(ctx context.Context, options Options, started time.Time)
 	if p.Runtime == Sim {
 		folder.Trace = p.trace(ctx, result)
 	}
-	result.Dir, result.Command = folder.Dir, options.replayCommand(folder.Dir)
+	result.Dir, result.Command = folder.Dir, options.replayCommand(folder)
 	result.Seconds.Total = time.Since(started).Seconds()
 	folder.Checked = p.checkOptions()
 	if err := folder.Save(result, h); err != nil {
@@ -109,8 +109,8 @@ func (p *prepared) execute(ctx context.Context, options Options, sinks sinks, st
 			return results.Result{}, nil, fmt.Errorf("writing the history: %w", err)
 		}
 	}
-	options.say("starting %d nodes of %s on %s, seed %d", len(p.nodes), p.system.Name, p.Runtime, p.Seed)
-	c, err := p.runtime.start(ctx, p, sinks)
+	options.say("starting %s of %s on %s, seed %d", results.Plural(len(p.nodes), "node"), p.system.Name, p.Runtime, p.Seed)
+	c, err := p.runtime.start(ctx, p, sinks, options.yard)
 	if err != nil {
 		return results.Result{}, nil, fmt.Errorf("starting the cluster: %w", err)
 	}
@@ -137,7 +137,7 @@ func (p *prepared) execute(ctx context.Context, options Options, sinks sinks, st
 	}
 	checked := time.Now()
 	result := results.Summarize(record.History, report)
-	result.Moments = d.moments
+	result.Name, result.Expect, result.Moments = options.Name, options.Expect, d.moments
 	result.Runtime, result.Seed, result.Bug = p.Runtime, p.Seed, p.Bug
 	result.Seconds = results.Seconds{
 		Setup: ready.Sub(started).Seconds(), Run: stopped.Sub(ready).Seconds(),

@@ -22,7 +22,7 @@ type runtime struct {
 	usable func(ctx context.Context, system *System) error
 	// unsupported gives the faults that it cannot do, with the causes.
 	unsupported func(ctx context.Context, spec cluster.Spec) map[nemesis.Kind]string
-	start       func(ctx context.Context, run *prepared, sinks sinks) (cluster.Cluster, error)
+	start       func(ctx context.Context, run *prepared, sinks sinks, yard *docker.Yard) (cluster.Cluster, error)
 }
 
 // runtimes are in the order in which Auto tries them.
@@ -39,7 +39,7 @@ func canSimulate(_ context.Context, system *System) error {
 	return nil
 }
 
-func simulate(_ context.Context, run *prepared, sinks sinks) (cluster.Cluster, error) {
+func simulate(_ context.Context, run *prepared, sinks sinks, _ *docker.Yard) (cluster.Cluster, error) {
 	config := sim.Config{
 		Algorithm: *run.system.Algorithm, Nodes: len(run.nodes), Rand: run.random(simulatorStream),
 		Timeout: run.system.FailureTimeout, BoundedDelay: run.system.MaxDelay > 0, Logs: sinks.logs, Tracer: sinks.tracer,
@@ -64,10 +64,13 @@ func liveRuntime(
 			}
 			return available(ctx)
 		},
-		start: func(ctx context.Context, run *prepared, sinks sinks) (cluster.Cluster, error) {
+		start: func(ctx context.Context, run *prepared, sinks sinks, yard *docker.Yard) (cluster.Cluster, error) {
 			spec := run.spec(run.kinds())
 			for i, log := range sinks.logs {
 				spec.Nodes[i].Log = log
+			}
+			if name == Docker && yard != nil {
+				return yard.Start(ctx, spec)
 			}
 			return start(ctx, spec)
 		},

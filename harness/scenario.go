@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mutiny/mutiny/nemesis"
+	"github.com/mutiny/mutiny/results"
 )
 
 // The runtimes.
@@ -66,10 +67,16 @@ func (s Scenario) On(runtime string) Scenario {
 	return s
 }
 
+func (s Scenario) size() string {
+	return fmt.Sprintf("%s, %s and %s for %v",
+		results.Plural(len(s.Plan), "fault"), results.Plural(s.Nodes, "node"), results.Plural(s.Clients, "client"), s.Duration)
+}
+
 // Describe gives the size of a prepared scenario, and its faults a line each.
 func (s Scenario) Describe() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%d nodes and %d clients run %s for %v", s.Nodes, s.Clients, strings.Join(s.Workloads, ", "), s.Duration)
+	fmt.Fprintf(&text, "%s and %s run %s for %v", results.Plural(s.Nodes, "node"), results.Plural(s.Clients, "client"),
+		strings.Join(s.Workloads, ", "), s.Duration)
 	if len(s.Plan) == 0 {
 		return text.String() + ", with no fault."
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mutiny/mutiny/checkers"
+	"github.com/mutiny/mutiny/harness/docker"
 	"github.com/mutiny/mutiny/nemesis"
 	"github.com/mutiny/mutiny/results"
 )
@@ -29,11 +30,13 @@ var ErrNotReproduced = errors.New("the failure did not appear")
 // Shrink looks for the least scenario that still fails the same check: fewest
 // faults, then least time, nodes and clients. It saves that as a run of its own.
 // When the budget or ctx ends, it returns the least so far.
-func Shrink(ctx context.Context, system System, scenario Scenario, options ShrinkOptions) (results.Result, error) {
+func Shrink(ctx context.Context, system System, scenario Scenario, options ShrinkOptions) (_ results.Result, err error) {
 	run, err := prepare(ctx, system, scenario)
 	if err != nil {
 		return results.Result{}, err
 	}
+	options.yard = new(docker.Yard)
+	defer func() { err = errors.Join(err, options.yard.Close()) }()
 	budget := 10 * time.Minute
 	if run.Runtime == Sim {
 		budget = time.Minute
@@ -59,7 +62,9 @@ func Shrink(ctx context.Context, system System, scenario Scenario, options Shrin
 type shrinker struct {
 	system  System
 	options Options
-	check   string
+	// say tells of trouble, even where options are quiet.
+	say   func(format string, args ...any)
+	check string
 	// tries is how often a candidate is run before it is given up, in each round of the search.
 	tries []int
 	best  *prepared
@@ -71,7 +76,7 @@ type shrinker struct {
 }
 
 func newShrinker(system System, run *prepared, check string, options Options) *shrinker {
-	s := &shrinker{system: system, options: options, check: check, best: run, tries: []int{2}}
+	s := &shrinker{system: system, options: options, say: options.say, check: check, best: run, tries: []int{2}}
 	if run.Runtime == Sim {
 		s.tries = []int{1, 4, 16}
 	}
@@ -98,9 +103,9 @@ func (s *shrinker) shrink(ctx context.Context, budget time.Duration) (results.Re
 		}
 	}
 	if s.err != nil {
-		s.options.say("shrinking stopped early: %v", s.err)
+		s.say("seed %d was not shrunk to the end: %v", s.best.Seed, s.err)
 	}
-	return s.best.keep(ctx, s.quiet(), s.result)
+	return s.best.keep(ctx, s.options.quiet(), s.result)
 }
 
 // improve takes the first of the candidates that still fails.
@@ -110,8 +115,7 @@ func (s *shrinker) improve(ctx context.Context, candidates iter.Seq[Scenario], t
 			break
 		}
 		if s.attempt(ctx, candidate, tries) {
-			s.options.say("still fails with %d faults, %d nodes and %d clients in %v, after %d runs",
-				len(s.best.Plan), s.best.Nodes, s.best.Clients, s.best.Duration, s.runs)
+			s.options.say("still fails with %s, after %s", s.best.size(), results.Plural(s.runs, "run"))
 			return true
 		}
 	}
@@ -127,9 +131,9 @@ func (s *shrinker) attempt(ctx context.Context, scenario Scenario, tries int) bo
 			return false // The system cannot run that small.
 		}
 		if s.runs++; run.Runtime != Sim {
-			s.options.say("run %d: %d faults, %d nodes and %d clients for %v", s.runs, len(run.Plan), run.Nodes, run.Clients, run.Duration)
+			s.options.say("run %d: %s", s.runs, run.size())
 		}
-		result, err := run.try(ctx, s.quiet())
+		result, err := run.try(ctx, s.options.quiet())
 		if err == nil && !result.CutShort && s.accept(run, result) {
 			return true
 		}
@@ -154,8 +158,6 @@ func (s *shrinker) accept(run *prepared, result results.Result) bool {
 	s.check, s.failedAt = result.Findings[at].Check, time.Duration(result.Findings[at].At)
 	return true
 }
-
-func (s *shrinker) quiet() Options { return Options{Out: s.options.Out, Replay: s.options.Replay} }
 
 // with returns the best scenario after a change, less the windows that no longer fit into it.
 func (s *shrinker) with(change func(*Scenario)) Scenario {

@@ -69,7 +69,7 @@ type System struct {
 	// Settings and Bugs are what a scenario may choose. Configure, if set,
 	// adapts a copy of the system to the choice.
 	Settings  []Setting
-	Bugs      []Bug
+	Bugs      []nodes.Bug
 	Configure func(system *System, choice Choice) error
 }
 
@@ -82,12 +82,8 @@ type Setting struct {
 	Choices []string
 	// Safe are values under which the system keeps its promises, for a hunt to vary among.
 	Safe []string
-}
-
-// Bug is a flaw that can be switched on, to show that the checks catch it.
-type Bug struct {
-	Name    string
-	Summary string
+	// Quick, if set, replaces Safe in live hunts, where a short time-out makes room for more runs.
+	Quick []string
 }
 
 // Choice is what a scenario chose for a system.
@@ -117,7 +113,7 @@ func (s System) Configured(settings map[string]string, bug string) (System, map[
 		choice.Settings[setting.Name] = value
 	}
 	if bug != "" {
-		if _, err := find("bug of "+s.Name, bug, s.Bugs, func(b Bug) string { return b.Name }); err != nil {
+		if _, err := find("bug of "+s.Name, bug, s.Bugs, func(b nodes.Bug) string { return b.Name }); err != nil {
 			return s, nil, err
 		}
 	}

@@ -23,10 +23,22 @@ func Vary(ctx context.Context, system System, scenario Scenario) (Scenario, erro
 func vary(ctx context.Context, system System, given Scenario) (*prepared, error) {
 	random := rand.New(rand.NewPCG(given.Seed, variationStream))
 	s := given
+	var remarks []string
+	if s.Runtime == "" || s.Runtime == Auto {
+		probe, err := resolve(ctx, system, Scenario{Settings: s.Settings, Faults: []string{NoFaults}})
+		if err != nil {
+			return nil, err
+		}
+		s.Runtime, remarks = probe.Runtime, probe.remarks
+	}
 	s.Settings = map[string]string{}
 	for _, setting := range system.Settings {
-		if len(setting.Safe) > 0 {
-			s.Settings[setting.Name] = pick(random, setting.Safe...)
+		choices := setting.Safe
+		if s.Runtime != Sim && len(setting.Quick) > 0 {
+			choices = setting.Quick
+		}
+		if len(choices) > 0 {
+			s.Settings[setting.Name] = pick(random, choices...)
 		}
 	}
 	maps.Copy(s.Settings, given.Settings)
@@ -41,7 +53,7 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 		return nil, err
 	}
 	timeout := usual.system.FailureTimeout
-	s.Runtime, s.Faults = usual.Runtime, usual.Faults
+	s.Faults = usual.Faults
 	if len(given.Workloads) == 0 {
 		s.Workloads = some(random, usual.system.SafeWorkloads, min(pick(random, 1, 2, 2, 3), cmp.Or(given.Clients, MaxClients)))
 	}
@@ -60,8 +72,11 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 	}
 
 	p, err := resolve(ctx, system, s)
-	if err != nil || p.Plan != nil {
-		return p, err
+	if err != nil {
+		return nil, err
+	}
+	if p.remarks, p.offered = append(remarks, usual.remarks...), p.kinds(); p.Plan != nil {
+		return p, nil
 	}
 	profile := p.profile()
 	profile.Optional = len(given.Faults) == 0

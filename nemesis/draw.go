@@ -163,15 +163,21 @@ func (d *drawer) window(kind Kind, start time.Duration) Window {
 	return w
 }
 
-// finish fits a plan to the run, and gives each kind one window that is sure to find a target.
+// finish fits a plan to the run, and puts it in order.
 func (d *drawer) finish(plan Plan) Plan {
 	plan = slices.DeleteFunc(plan, func(w Window) bool { return w.Start >= d.Duration })
+	if !d.Optional {
+		plan = d.useEveryKind(plan)
+	}
+	slices.SortStableFunc(plan, func(a, b Window) int { return cmp.Compare(a.Start, b.Start) })
+	return plan
+}
+
+// useEveryKind gives each kind one window that is sure to find a target.
+func (d *drawer) useEveryKind(plan Plan) Plan {
 	// In a very short run, the promise to use every kind outweighs the opening window's solitude.
 	from := min(d.alone, d.Duration*4/5)
 	for _, kind := range d.Kinds {
-		if d.Optional {
-			break
-		}
 		sure := func(w Window) bool {
 			return w.Kind == kind && w.After == "" && w.Target != Leader && w.Target != LeaderSide
 		}
@@ -181,7 +187,6 @@ func (d *drawer) finish(plan Plan) Plan {
 			}
 		}
 	}
-	slices.SortStableFunc(plan, func(a, b Window) int { return cmp.Compare(a.Start, b.Start) })
 	return plan
 }
 

@@ -45,7 +45,7 @@ var partition = Definition{
 			w.Shape, w.Target = oneOf(d, Inbound, Inbound, Inbound, Outbound), oneOf(d, Minority, Majority, All)
 		}
 		if w.Shape == Flap {
-			w.Period = max(d.scaled(0.2, 1.5), 20*MinPeriod)
+			w.Period = max(d.scaled(0.2, 1.5), 20*minPeriod)
 		}
 	},
 	aim:    partitionLinks,

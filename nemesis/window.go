@@ -62,8 +62,8 @@ const (
 
 // Limits on a window that was written by hand.
 const (
-	// MinPeriod keeps flapping and strobing slow enough to be applied and seen.
-	MinPeriod = time.Millisecond
+	// minPeriod keeps flapping and strobing slow enough to be applied and seen.
+	minPeriod = time.Millisecond
 	// MaxRate is the most times too fast or slow that a clock can be made to run.
 	MaxRate = 100
 	// maxSeconds keeps sums of times far from overflow.
@@ -87,8 +87,8 @@ func (w Window) Validate() error {
 		return fmt.Errorf("target %q is not one of %v", w.Target, targets)
 	case (w.Shape != "" || definition.shapes != nil) && !slices.Contains(definition.shapes, w.Shape):
 		return fmt.Errorf("shape %q is not one of %v", w.Shape, definition.shapes)
-	case (w.Shape == Flap || w.Shape == Strobe) && w.Period < MinPeriod:
-		return fmt.Errorf("its period must be at least %v", MinPeriod)
+	case (w.Shape == Flap || w.Shape == Strobe) && w.Period < minPeriod:
+		return fmt.Errorf("its period must be at least %v", minPeriod)
 	case (w.Shape == Rate || w.Shape == Spread) && !(w.Amount >= 1.0/MaxRate && w.Amount <= MaxRate):
 		return fmt.Errorf("a clock rate must lie between 1/%d and %d", MaxRate, MaxRate)
 	case (w.Kind == Loss || w.Kind == Duplicate) && w.Amount > 1:

@@ -3,7 +3,6 @@ package results
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mutiny/mutiny/checkers"
 	"github.com/mutiny/mutiny/checkers/audit"
@@ -123,8 +120,8 @@ func (f Folder) describe(result *Result) {
 		System, Runtime, Bug string
 		Seed                 uint64
 	}
-	if text, err := os.ReadFile(f.path(ScenarioFile)); err == nil && json.Unmarshal(text, &scenario) == nil {
-		result.Command = "mutiny replay " + shellescape.Quote(f.Dir)
+	if readJSON(f.path(ScenarioFile), &scenario, false) == nil {
+		result.Command = f.ReplayCommand()
 	}
 	result.Dir, result.System = f.Dir, cmp.Or(scenario.System, result.System, filepath.Base(f.Dir))
 	result.Runtime, result.Bug, result.Seed = scenario.Runtime, scenario.Bug, scenario.Seed

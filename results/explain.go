@@ -1,10 +1,8 @@
 package results
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,17 +26,20 @@ const (
 // the run's folder and the command that repeats it. It leaves the one-line
 // verdict to the caller; see Headline.
 func Explain(w io.Writer, result Result) {
+	if result.Expect != "" && result.Outcome() == checkers.Invalid {
+		fmt.Fprintf(w, "\nThe %s check was expected to find something, and did not.\n", OneLine(result.Expect))
+	}
 	for _, finding := range result.Findings[:min(len(result.Findings), shownFindings)] {
 		explainFinding(w, result, finding)
 	}
 	if more := len(result.Findings) - shownFindings; more > 0 {
-		fmt.Fprintf(w, "\nAnd %s more.\n", count(more, "finding"))
+		fmt.Fprintf(w, "\nAnd %s.\n", Plural(more, "more finding"))
 	}
 	for _, reason := range result.Reasons[:min(len(result.Reasons), shownReasons)] {
 		fmt.Fprintf(w, "\nNot judged: %s\n  %s\n", OneLine(reason), adviceFor(reason))
 	}
 	if more := len(result.Reasons) - shownReasons; more > 0 {
-		fmt.Fprintf(w, "\nAnd %s more.\n", count(more, "reason"))
+		fmt.Fprintf(w, "\nAnd %s.\n", Plural(more, "more reason"))
 	}
 	for _, remark := range result.Remarks {
 		fmt.Fprintf(w, "\n%s\n", OneLine(remark))
@@ -57,7 +58,7 @@ func Explain(w io.Writer, result Result) {
 // Headline sums up what a run did in one line, without its verdict.
 func Headline(result Result) string {
 	line := fmt.Sprintf("%s: %d ok, %d failed, %d unknown; %s, %s", result.title(), result.Ops.OK, result.Ops.Fail,
-		result.Ops.Info, count(len(result.Faults), "fault"), count(result.LeaderChanges, "leader change"))
+		result.Ops.Info, Plural(len(result.Faults), "fault"), Plural(result.LeaderChanges, "leader change"))
 	if result.CutShort {
 		line += "; cut short"
 	}
@@ -146,66 +147,4 @@ func explainOps(w io.Writer, result Result, finding checkers.Finding) {
 			OneLine(result.nodeName(int(op.Node))), OneLine(opText(op, restsOnStamps(finding))))
 	}
 	table.Flush()
-}
-
-// lastOps returns the operations that there is room for. The contradiction is at the end, so that is what stays.
-func lastOps(ops []history.Op) []history.Op { return ops[max(0, len(ops)-shownOps):] }
-
-// faultsAround returns the faults that were open during a finding, and how many
-// more there were. Those that stay are the closest to one of its operations.
-func (r Result) faultsAround(finding checkers.Finding) (faults []Fault, more int) {
-	from, to := findingSpan(finding)
-	for _, fault := range r.Faults {
-		if fault.Start <= to.Seconds() && fault.End >= from.Seconds() {
-			faults = append(faults, fault)
-		}
-	}
-	distance := func(fault Fault) float64 {
-		nearest := math.Inf(1)
-		for _, op := range lastOps(finding.Ops) {
-			nearest = min(nearest, max(0, fault.Start-op.End.Seconds(), op.Start.Seconds()-fault.End))
-		}
-		return nearest
-	}
-	slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Compare(distance(a), distance(b)) })
-	more = max(0, len(faults)-shownFaults)
-	faults = faults[:len(faults)-more]
-	slices.SortStableFunc(faults, func(a, b Fault) int { return cmp.Compare(a.Start, b.Start) })
-	return faults, more
-}
-
-// findingSpan is the stretch of time that a finding's evidence covers.
-func findingSpan(finding checkers.Finding) (from, to time.Duration) {
-	from, to = time.Duration(finding.At), time.Duration(finding.At)
-	for _, op := range finding.Ops {
-		from, to = min(from, op.Start), max(to, op.Start)
-	}
-	return from, to
-}
-
-func (r Result) nodeName(id int) string {
-	switch {
-	case id <= 0:
-		return "-"
-	case id <= len(r.Nodes):
-		return r.Nodes[id-1]
-	}
-	return fmt.Sprintf("n%d", id)
-}
-
-// restsOnStamps reports whether the timestamps that writes return bear on a finding. Elsewhere they only distract.
-func restsOnStamps(finding checkers.Finding) bool { return finding.Check == checkers.AsOfCheck }
-
-// opText says what an operation asked and what came of it.
-func opText(op history.Op, stamped bool) string {
-	if !stamped && slices.Contains([]string{history.Write, history.CAS, history.Append, history.Add, history.Increment}, op.F) {
-		op.Result = history.Null
-	}
-	switch {
-	case op.F == history.Lead && op.Outcome == history.OK:
-		return "acts as leader, reign " + op.Result.Brief()
-	case op.Error != "":
-		return op.Brief() + " (" + clip(op.Error, shownChars) + ")"
-	}
-	return op.Brief()
 }

@@ -23,12 +23,12 @@ type workloadFigures struct {
 }
 
 func measureWorkloads(h *history.History) []workloadFigures {
-	from, to := phaseStart(h, history.Working), phaseStart(h, history.Recovering)
-	if from < 0 {
-		from = firstTime(h)
+	from, to := firstTime(h), lastTime(h)
+	if working := h.Phase(history.Working); working != nil {
+		from = working.Time
 	}
-	if to < 0 {
-		to = lastTime(h)
+	if healed := h.Phase(history.Recovering); healed != nil {
+		to = healed.Time
 	}
 	figures := make([]workloadFigures, max(1, len(h.Header.Workloads)))
 	successes, latencies := make([][]time.Duration, len(figures)), make([][]time.Duration, len(figures))

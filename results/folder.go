@@ -1,8 +1,6 @@
 package results
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mutiny/mutiny/checkers"
 	"github.com/mutiny/mutiny/checkers/history"
@@ -89,75 +89,30 @@ func (f Folder) CreateLog(node string) (*os.File, error) {
 // SaveScenario writes all that a replay needs.
 func (f Folder) SaveScenario(scenario any) error { return writeJSON(f.path(ScenarioFile), scenario) }
 
+// LoadScenario reads a scenario's file. People edit those, so it refuses a key that into has no field for.
+func LoadScenario(path string, into any) error { return readJSON(path, into, true) }
+
+// ReplayCommand is the command that repeats the folder's run.
+func (f Folder) ReplayCommand() string { return replayCommand + shellescape.Quote(f.Dir) }
+
+const replayCommand = "mutiny replay "
+
 // Save writes the result and its reports.
 func (f Folder) Save(result Result, h *history.History) error {
-	if err := f.SaveResult(result); err != nil {
+	result.Dir = f.Dir
+	if err := writeJSON(f.path(ResultFile), result); err != nil {
+		return err
+	}
+	if err := writeFile(f.path(JUnitFile), func(w io.Writer) error { return writeJUnit(w, runTest(result)) }); err != nil {
 		return err
 	}
 	return writeFile(f.path(ReportFile), func(w io.Writer) error { return f.writePage(w, result, h) })
 }
 
-// SaveResult writes the files that need no history: result.json and junit.xml.
-func (f Folder) SaveResult(result Result) error {
-	result.Dir = f.Dir
-	if err := writeJSON(f.path(ResultFile), result); err != nil {
-		return err
-	}
-	return writeFile(f.path(JUnitFile), func(w io.Writer) error { return writeJUnit(w, runTest(result)) })
-}
-
 // Load reads the folder's result. Its Dir is where the folder is now.
 func (f Folder) Load() (Result, error) {
 	var result Result
-	err := readJSON(f.path(ResultFile), &result)
+	err := readJSON(f.path(ResultFile), &result, false)
 	result.Dir = f.Dir
 	return result, err
-}
-
-// readJSON reads one of our own files, which all carry their format's version.
-func readJSON(path string, into any) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	var head struct {
-		Version int `json:"version"`
-	}
-	if err := json.Unmarshal(data, &head); err != nil {
-		return fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	if head.Version != formatVersion {
-		return fmt.Errorf("%s has format version %d, and this release of Mutiny reads version %d", path, head.Version, formatVersion)
-	}
-	if err := json.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return nil
-}
-
-func writeJSON(path string, v any) error {
-	return writeFile(path, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(v)
-	})
-}
-
-// writeFile writes under another name first, so that a full disk or a kill never leaves half a file.
-func writeFile(path string, write func(io.Writer) error) error {
-	draft := path + ".part"
-	file, err := os.Create(draft)
-	if err != nil {
-		return err
-	}
-	buffer := bufio.NewWriter(file)
-	err = write(buffer)
-	if err == nil {
-		err = buffer.Flush()
-	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		os.Remove(draft)
-		return err
-	}
-	return os.Rename(draft, path)
 }

@@ -72,7 +72,7 @@ type HuntSeconds struct {
 
 // NewHunt returns the summary of a hunt that has made no run yet.
 func NewHunt(system string, seed uint64) Hunt {
-	return Hunt{Version: formatVersion, System: system, Seed: seed, Shards: 1, Faults: map[string]int{}, Moments: map[string]int{}, Failures: []HuntFailure{}}
+	return Hunt{Version: FormatVersion, System: system, Seed: seed, Shards: 1, Faults: map[string]int{}, Moments: map[string]int{}, Failures: []HuntFailure{}}
 }
 
 // Count adds a run to the totals. Failures are left to the caller.
@@ -143,7 +143,7 @@ func (h Hunt) SaveIn(dir string) error { return writeJSON(filepath.Join(dir, Hun
 // LoadHunt reads the summary in a folder. It finds the hunt's runs beside that folder, wherever the two have been moved.
 func LoadHunt(dir string) (Hunt, error) {
 	hunt, path := NewHunt("", 0), filepath.Join(dir, HuntFile)
-	if err := readJSON(path, &hunt); err != nil {
+	if err := readJSON(path, &hunt, false); err != nil {
 		return hunt, err
 	}
 	if hunt.Shard < 0 || hunt.Shard >= hunt.Shards {

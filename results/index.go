@@ -167,7 +167,7 @@ func (h Hunt) name() string {
 		name += " expecting " + h.Expect
 	}
 	if h.Shards > 1 {
-		name += " in " + count(h.Shards, "shard")
+		name += " in " + Plural(h.Shards, "shard")
 	}
 	return name
 }
@@ -196,7 +196,7 @@ func (x *Index) addHunt(shards []Hunt, loose map[string]Result) {
 
 	whole := Result{Reasons: hunt.Reasons, Expect: hunt.Expect}
 	var story strings.Builder
-	fmt.Fprintf(&story, "%s, %d unknown\n", count(hunt.Runs, "run"), hunt.UnknownRuns)
+	fmt.Fprintf(&story, "%s, %d unknown\n", Plural(hunt.Runs, "run"), hunt.UnknownRuns)
 	for _, failure := range hunt.Failures {
 		whole.Findings = append(whole.Findings, checkers.Finding{Check: failure.Check, Summary: failure.Summary})
 		var dirs []string
@@ -252,13 +252,13 @@ func (x *Index) Headline() string {
 	for _, g := range x.Failures {
 		failed += g.Count
 	}
-	line := fmt.Sprintf("%s: %d failed", count(x.Runs, "run"), failed)
+	line := fmt.Sprintf("%s: %d failed", Plural(x.Runs, "run"), failed)
 	if failed > 0 {
-		line += " in " + count(len(x.Failures), "way")
+		line += " in " + Plural(len(x.Failures), "way")
 	}
 	line += fmt.Sprintf(", %d unknown", x.UnknownRuns)
 	if x.Unfinished > 0 {
-		line += "; " + count(x.Unfinished, "hunt") + " unfinished"
+		line += "; " + Plural(x.Unfinished, "hunt") + " unfinished"
 	}
 	if len(x.MissingShards) > 0 {
 		line += "; shards are missing"

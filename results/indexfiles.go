@@ -92,7 +92,7 @@ func (v indexView) writeMarkdown(w io.Writer) error {
 	for _, section := range v.Sections() {
 		fmt.Fprintf(&md, "\n### %s\n\n", section.Title)
 		for _, g := range section.Groups[:min(len(section.Groups), shownGroups)] {
-			fmt.Fprintf(&md, "- %s, %s: %s\n", literal(g.System), count(g.Count, "run"), literal(g.Summary))
+			fmt.Fprintf(&md, "- %s, %s: %s\n", literal(g.System), Plural(g.Count, "run"), literal(g.Summary))
 			if len(g.Dirs) > 0 {
 				fmt.Fprintf(&md, "  - in %s\n", literal(v.Path(g.Dirs[0])))
 			}

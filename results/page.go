@@ -32,7 +32,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"text":     OneLine,
 		"base":     filepath.Base,
 		"brief":    brief,
-		"count":    count,
+		"count":    Plural,
 		"advice":   adviceFor,
 		"percent":  func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
 		"position": func(percent float64) string { return fmt.Sprintf("%.2f%%", percent) },
@@ -99,7 +99,7 @@ func (f Folder) writePage(w io.Writer, result Result, h *history.History) error 
 	for _, finding := range findings {
 		p.Proofs = append(p.Proofs, drawProof(result, finding, eventNumbers(h)))
 	}
-	if folder, ok := strings.CutPrefix(result.Command, "mutiny replay "); ok && len(findings) > 0 {
+	if folder, ok := strings.CutPrefix(result.Command, replayCommand); ok && len(findings) > 0 {
 		p.Shrink = "mutiny shrink " + folder
 	}
 	var parts sync.WaitGroup

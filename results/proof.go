@@ -132,7 +132,7 @@ func (p *proof) markContradiction(check string, ops []history.Op) {
 	}
 	if len(lost) > 0 {
 		// A long list is cut in the middle, which would hide what it lacks.
-		p.Ops[last].Text = OneLine(fmt.Sprintf("read %q → %s, without %s", clip(culprit.Key, shownChars), count(len(held), "element"), clip(strings.Join(lost, ", "), shownChars)))
+		p.Ops[last].Text = OneLine(fmt.Sprintf("read %q → %s, without %s", clip(culprit.Key, shownChars), Plural(len(held), "element"), clip(strings.Join(lost, ", "), shownChars)))
 	}
 	if witness < 0 {
 		return

@@ -7,8 +7,8 @@ import (
 	"github.com/mutiny/mutiny/checkers"
 )
 
-// formatVersion is that of result.json and hunt.json.
-const formatVersion = 1
+// FormatVersion is that of scenario.json, result.json and hunt.json.
+const FormatVersion = 1
 
 // Result is what a run came to. It is saved as result.json and printed by --json.
 type Result struct {

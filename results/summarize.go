@@ -12,12 +12,12 @@ import (
 // leaves Runtime, Seed, Bug, Dir, Command and Seconds to the caller.
 func Summarize(h *history.History, report checkers.Report) Result {
 	result := Result{
-		Version:       formatVersion,
+		Version:       FormatVersion,
 		Verdict:       report.Verdict(),
 		Reasons:       report.Reasons,
 		Remarks:       report.Remarks,
 		System:        h.Header.System,
-		CutShort:      h.Header.System != "" && phaseStart(h, history.Finished) < 0,
+		CutShort:      h.Header.System != "" && h.Phase(history.Finished) == nil,
 		Nodes:         []string{},
 		Faults:        []Fault{},
 		Skipped:       []Skip{},
@@ -136,16 +136,6 @@ func reigns(h *history.History) []reign {
 		all = append(all, reign{note.Node, term, note.Time, math.MaxInt64})
 	}
 	return all
-}
-
-// phaseStart returns when a phase began, or -1 if the run never reached it.
-func phaseStart(h *history.History, phase string) time.Duration {
-	for _, note := range h.Notes {
-		if note.Kind == history.PhaseBegan && note.Text == phase {
-			return note.Time
-		}
-	}
-	return -1
 }
 
 func lastTime(h *history.History) time.Duration {

@@ -36,7 +36,8 @@ func clip(text string, limit int) string {
 	return text
 }
 
-func count(n int, thing string) string {
+// Plural gives a count with its noun: "1 fault", "2 faults".
+func Plural(n int, thing string) string {
 	if n != 1 {
 		thing += "s"
 	}

@@ -66,16 +66,6 @@ func stallBehind(h *history.History, finding checkers.Finding) *history.Note {
 	return nil
 }
 
-// phase returns the note that began the named phase, if the run got that far.
-func phase(h *history.History, name string) *history.Note {
-	for i := range h.Notes {
-		if note := &h.Notes[i]; note.Kind == history.PhaseBegan && note.Text == name {
-			return note
-		}
-	}
-	return nil
-}
-
 func nodeName(h *history.History, id int) string {
 	if id < 1 || id > len(h.Header.Nodes) {
 		return "a node"

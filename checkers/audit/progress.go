@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 
 	"github.com/mutiny/mutiny/checkers"
@@ -88,7 +87,7 @@ func outage(h *history.History, s *stretch, owed duty) *checkers.Finding {
 		if w.idle && slices.Contains(owed.nodes, int(op.Node)) {
 			w.since, w.idle = max(w.since, op.Start), false
 		}
-		if op.Start-w.since <= bound || op.Return == history.Never || strings.Contains(op.Error, history.ClientFailure) || op.End > s.to ||
+		if op.Start-w.since <= bound || op.Return == history.Never || op.ClientFailed() || op.End > s.to ||
 			rightlyRefused(op) || !slices.Contains(owed.nodes, int(op.Node)) {
 			continue
 		}
@@ -158,7 +157,7 @@ func agreedAt(h *history.History, end int) bool {
 // Recovered reports whether, since it was healed and before the final reads,
 // the cluster has agreed on a leader and given every service that it gave before.
 func Recovered(h *history.History) bool {
-	healed := phase(h, history.Recovering)
+	healed := h.Phase(history.Recovering)
 	if healed == nil {
 		return false
 	}
@@ -166,7 +165,7 @@ func Recovered(h *history.History) bool {
 	if len(h.Ops) > 0 {
 		now = h.Ops[len(h.Ops)-1].Start
 	}
-	if final := phase(h, history.FinalReads); final != nil {
+	if final := h.Phase(history.FinalReads); final != nil {
 		end = sort.Search(end, func(i int) bool { return h.Notes[i].Index >= final.Index })
 		// The wait ended on what was known when the last operation before it began.
 		if before := sort.Search(len(h.Ops), func(i int) bool { return h.Ops[i].Call > final.Index }); before > 0 {

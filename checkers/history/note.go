@@ -96,3 +96,13 @@ const (
 	// Outsider is a running node that is not a voting member just now.
 	Outsider = "outsider"
 )
+
+// Phase returns the note that began the named phase, or nil if the run did not get that far.
+func (h *History) Phase(name string) *Note {
+	for i := range h.Notes {
+		if note := &h.Notes[i]; note.Kind == PhaseBegan && note.Text == name {
+			return note
+		}
+	}
+	return nil
+}

@@ -2,6 +2,7 @@ package history
 
 import (
 	"math"
+	"strings"
 	"time"
 )
 
@@ -70,6 +71,9 @@ type Completion struct {
 // ClientFailure is part of the Error of an operation that says nothing of the
 // system, because its client hung, died or made no sense.
 const ClientFailure = "client failure"
+
+// ClientFailed reports whether the operation's error is a ClientFailure.
+func (op *Op) ClientFailed() bool { return strings.Contains(op.Error, ClientFailure) }
 
 // Never is the Return of an operation that has no completion.
 const Never = math.MaxInt32

@@ -161,10 +161,9 @@ func (c *checking) one(ctx context.Context, stdin io.Reader, file string) (check
 		return out, report.Err
 	}
 	out.Remarks, report.Remarks = report.Remarks, nil
-	if h.Header.System != "" && !slices.ContainsFunc(h.Notes, endsRun) {
+	if out.result = results.Summarize(h, report); out.result.CutShort {
 		out.Remarks = append(out.Remarks, "the run did not reach its end, and was checked as far as it went")
 	}
-	out.result = results.Summarize(h, report)
 	out.Verdict, out.Ops, out.Findings, out.Reasons = out.result.Verdict, out.result.Ops, out.result.Findings, out.result.Reasons
 	if c.html != "" {
 		page := out.result
@@ -173,10 +172,6 @@ func (c *checking) one(ctx context.Context, stdin io.Reader, file string) (check
 	}
 	out.result.Findings, out.result.Reasons = byLine(h, out.Findings), nil
 	return out, err
-}
-
-func endsRun(note history.Note) bool {
-	return note.Kind == history.PhaseBegan && note.Text == history.Finished
 }
 
 // byLine numbers operations by their lines, which is how summaries refer to them where there are no times.
@@ -208,71 +203,4 @@ func (out *checked) print(w io.Writer) {
 	if out.Verdict != checkers.Valid {
 		fmt.Fprintln(w)
 	}
-}
-
-// readHistory reads a file, a run folder's history, or standard input for "-".
-func readHistory(ctx context.Context, stdin io.Reader, path string, maxMemory int64) (*history.History, error) {
-	if path == "-" {
-		return formats.Read(ctx, stdin, maxMemory)
-	}
-	file, err := os.Open(historyFile(path))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return formats.Read(ctx, file, maxMemory)
-}
-
-// historyFile finds the history in a folder of Mutiny's or of Jepsen's.
-func historyFile(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return path
-	}
-	if _, err := os.Stat(filepath.Join(path, "history.edn")); err == nil {
-		if _, err := os.Stat(filepath.Join(path, results.HistoryFile)); err != nil {
-			return filepath.Join(path, "history.edn")
-		}
-	}
-	return filepath.Join(path, results.HistoryFile)
-}
-
-// withRunsBelow replaces each folder that is not a run by the runs at any depth in it, if it has some.
-func withRunsBelow(paths []string) (expanded []string) {
-	for _, path := range paths {
-		runs := runsIn(path, map[string]bool{})
-		if len(runs) == 0 || path == "-" {
-			runs = []string{path}
-		}
-		expanded = append(expanded, runs...)
-	}
-	return expanded
-}
-
-// runsIn follows links, and visits each folder once.
-func runsIn(dir string, seen map[string]bool) (runs []string) {
-	target, _ := filepath.EvalSymlinks(dir)
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() || seen[target] {
-		return nil
-	}
-	seen[target] = true
-	// What cannot be looked into is kept, so that reading it gives the error.
-	entries, unlisted := os.ReadDir(dir)
-	if _, err := os.Stat(historyFile(dir)); unlisted != nil || !errors.Is(err, fs.ErrNotExist) {
-		return []string{dir}
-	}
-	for _, entry := range entries {
-		runs = append(runs, runsIn(filepath.Join(dir, entry.Name()), seen)...)
-	}
-	return runs
-}
-
-// inFile names the file in an error that does not already.
-func inFile(path string, err error) error {
-	if _, named := errors.AsType[*fs.PathError](err); named {
-		return err
-	}
-	if path == "-" {
-		return fmt.Errorf("standard input: %w", err)
-	}
-	return fmt.Errorf("%s: %w", historyFile(path), err)
 }

@@ -53,7 +53,7 @@ valid keep their folders.`,
 				}
 			}
 			p := newProgress(cmd.ErrOrStderr())
-			options.Options, options.Expect, options.Tally = p.options(output.out), run.expect, showTally(p)
+			options.Options, options.Tally = run.options(p, output.out), showTally(p)
 			if run.scenario.Rate == 0 {
 				defer debug.SetGCPercent(debug.SetGCPercent(harness.HuntGCPercent))
 			}
@@ -82,7 +82,7 @@ valid keep their folders.`,
 	set := cmd.Flags()
 	set.DurationVar(&options.Budget, "budget", 0, "how long to hunt (default 1m, unless --runs is given)")
 	set.IntVar(&options.Runs, "runs", 0, "`number` of runs after which to stop")
-	set.IntVar(&options.Jobs, "jobs", 0, "`number` of runs at once (default: one a core simulated, one live)")
+	set.IntVar(&options.Jobs, "jobs", 0, "`number` of runs at once (default: one a core)")
 	set.StringVar(&shard, "shard", "", "take part `I/N` of the seeds, I from 0; --seed then defaults to 0")
 	set.BoolVar(&options.KeepGoing, "keep-going", false, "go on after a failure")
 	set.DurationVar(&options.ShrinkBudget, "shrink-budget", 0, "how long to shrink each failure (default 30s)")
@@ -112,7 +112,7 @@ func showTally(p *progress) func(*results.Hunt) {
 }
 
 func huntLine(hunt *results.Hunt) string {
-	line := fmt.Sprintf("%d runs in %.1f s", hunt.Runs, hunt.Seconds.Total)
+	line := fmt.Sprintf("%s in %.1f s", results.Plural(hunt.Runs, "run"), hunt.Seconds.Total)
 	if hunt.SimulatedSeconds > 0 {
 		line += fmt.Sprintf(" (%.0f s simulated)", hunt.SimulatedSeconds)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/mutiny/mutiny/checkers"
 	"github.com/mutiny/mutiny/harness"
 	"github.com/mutiny/mutiny/harness/nightly"
+	"github.com/mutiny/mutiny/nodes"
 	"github.com/mutiny/mutiny/results"
 	"github.com/mutiny/mutiny/systems"
 )
@@ -85,7 +86,7 @@ func nightlySystems(names []string, options nightly.Options) ([]harness.System, 
 	if len(names) == 0 {
 		suited := slices.DeleteFunc(systems.All(), func(s harness.System) bool {
 			return s.Algorithm == nil && slices.Equal(options.Runtimes, []string{harness.Sim}) ||
-				options.Bug != "" && !slices.ContainsFunc(s.Bugs, func(b harness.Bug) bool { return b.Name == options.Bug })
+				options.Bug != "" && !slices.ContainsFunc(s.Bugs, func(b nodes.Bug) bool { return b.Name == options.Bug })
 		})
 		if len(suited) == 0 {
 			return nil, fmt.Errorf("no system on these runtimes has the bug %q; see 'mutiny list bugs'", options.Bug)

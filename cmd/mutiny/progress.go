@@ -63,11 +63,6 @@ func (p *progress) redraw(above, live string) {
 	fmt.Fprint(p.w, erase+above+live)
 }
 
-// options are those of a run that reports to p.
-func (p *progress) options(out string) harness.Options {
-	return harness.Options{Out: out, Say: p.say, Progress: func(now harness.Progress) { p.show(progressLine(now)) }}
-}
-
 func progressLine(now harness.Progress) string {
 	parts := []string{
 		fmt.Sprintf("%s %.0f/%.0fs", now.Phase, min(now.Elapsed, now.Duration).Seconds(), now.Duration.Seconds()),

@@ -64,12 +64,15 @@ func newTrial(system string, flags *scenarioFlags) (t trial, err error) {
 
 func (t trial) perform(ctx context.Context, p *progress, out string) (results.Result, error) {
 	defer p.clear()
-	result, err := harness.Run(ctx, t.system, t.scenario, p.options(out))
-	if err != nil || t.name == "" && t.expect == "" {
-		return result, err
+	return harness.Run(ctx, t.system, t.scenario, t.options(p, out))
+}
+
+// options are those of a run that reports to p.
+func (t trial) options(p *progress, out string) harness.Options {
+	return harness.Options{
+		Out: out, Name: t.name, Expect: t.expect,
+		Say: p.say, Progress: func(now harness.Progress) { p.show(progressLine(now)) },
 	}
-	result.Name, result.Expect = t.name, t.expect
-	return result, results.Folder{Dir: result.Dir}.SaveResult(result)
 }
 
 // printResult prints how a run came out, and returns the error that ends the command accordingly.
@@ -90,8 +93,5 @@ func describeResult(w io.Writer, result results.Result) {
 		verdict += ", as expected"
 	}
 	fmt.Fprintf(w, "\n%s  %s\n", paint(w, result.Outcome(), verdict), results.Headline(result))
-	if result.Expect != "" && result.Outcome() == checkers.Invalid {
-		fmt.Fprintf(w, "\nThe %s check was expected to find something, and did not.\n", result.Expect)
-	}
 	results.Explain(w, result)
 }

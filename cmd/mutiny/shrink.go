@@ -36,7 +36,7 @@ Ctrl-C keeps the least found so far. The exit code is 1, as for any invalid run.
 			if finding, failed := before.MainFinding(); failed && options.Check == "" {
 				options.Check = finding.Check
 			}
-			options.Options = newProgress(cmd.ErrOrStderr()).options(flags.output.out)
+			options.Options = run.options(newProgress(cmd.ErrOrStderr()), flags.output.out)
 			result, err := harness.Shrink(cmd.Context(), run.system, run.scenario, options)
 			if err != nil {
 				return err

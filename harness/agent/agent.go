@@ -26,9 +26,9 @@ const (
 // IdleCommand starts a node that does nothing, and stands in for any program when a fault is tried.
 func IdleCommand() []string { return []string{cluster.Self, "agent", "idle"} }
 
-// BuiltIn reports whether a command starts one of Mutiny's own nodes. They read
+// builtIn reports whether a command starts one of Mutiny's own nodes. They read
 // their clocks from the agent and never call syncfs, so they need no tracing.
-func BuiltIn(command []string) bool {
+func builtIn(command []string) bool {
 	return len(command) > 0 && command[0] == cluster.Self && !slices.Equal(command, IdleCommand())
 }
 

@@ -34,7 +34,7 @@ type nodeClock struct {
 	redirectErr atomic.Pointer[error]
 }
 
-func newNodeClock(home string, program *program, builtIn bool) (*nodeClock, error) {
+func newNodeClock(home string, program *program, own bool) (*nodeClock, error) {
 	c := &nodeClock{path: filepath.Join(home, "clock")}
 	var err error
 	if c.page, err = clock.CreatePage(c.path); err != nil {
@@ -43,7 +43,7 @@ func newNodeClock(home string, program *program, builtIn bool) (*nodeClock, erro
 	if c.view, err = clock.OpenPage(c.path); err != nil {
 		return nil, err
 	}
-	if builtIn {
+	if own {
 		return c, os.Setenv(clock.PageVariable, c.path)
 	}
 	program.hooks.Exec = func(pid int) {

@@ -100,6 +100,13 @@ func (d *nodeDisk) settle() error {
 	return d.mounted.Settle()
 }
 
+func (d *nodeDisk) unmount() error {
+	if d.mounted == nil {
+		return nil
+	}
+	return d.mounted.Close()
+}
+
 func (d *nodeDisk) halt() {
 	if d.mounted != nil {
 		d.mounted.Halt()

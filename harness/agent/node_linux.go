@@ -2,7 +2,10 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/mutiny/mutiny/harness/agent/internal/network"
@@ -12,7 +15,9 @@ import (
 
 // node is one node with all the means of breaking it.
 type node struct {
-	name    string
+	name, home string
+	// again says that another run may follow in the same place.
+	again   bool
 	program *program
 	log     *nodeLog
 	report  func(*agentpb.Report)
@@ -28,7 +33,7 @@ type node struct {
 
 func newNode(setup *agentpb.Setup, report func(*agentpb.Report)) (*node, error) {
 	uses := func(kind nemesis.Kind) bool { return slices.Contains(setup.Faults, string(kind)) }
-	n := &node{name: setup.Peers[setup.Index].Name, report: report}
+	n := &node{name: setup.Peers[setup.Index].Name, home: setup.Home, again: setup.Again, report: report}
 	n.log = newNodeLog(func(lines []byte) { report(&agentpb.Report{What: &agentpb.Report_Log{Log: lines}}) })
 	var err error
 	if n.program, err = install(setup); err != nil {
@@ -41,11 +46,11 @@ func newNode(setup *agentpb.Setup, report func(*agentpb.Report)) (*node, error) 
 	if n.disk, err = newNodeDisk(setup.Home, n.log, n.program.mounted); err != nil {
 		return nil, err
 	}
-	if n.program.mounted && !BuiltIn(setup.Command) {
+	if n.program.mounted && !builtIn(setup.Command) {
 		n.program.hooks.Sync = n.disk.syncAll
 	}
 	if uses(nemesis.Clock) {
-		if n.clock, err = newNodeClock(setup.Home, n.program, BuiltIn(setup.Command)); err != nil {
+		if n.clock, err = newNodeClock(setup.Home, n.program, builtIn(setup.Command)); err != nil {
 			return nil, err
 		}
 	}
@@ -115,4 +120,16 @@ func (n *node) close() error {
 		return nil
 	}
 	return n.process.kill(n.disk.halt)
+}
+
+// clear removes all that would outlast the agent's own process, once the node is closed.
+func (n *node) clear() error {
+	if err := errors.Join(n.links.RemoveRules(), n.disk.unmount()); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(n.home)
+	for _, entry := range entries {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(n.home, entry.Name())))
+	}
+	return err
 }

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/mutiny/mutiny/harness/agent/binary"
 	"github.com/mutiny/mutiny/harness/agent/internal/trace"
 	"github.com/mutiny/mutiny/harness/cluster"
+	"github.com/mutiny/mutiny/harness/internal/binary"
 	"github.com/mutiny/mutiny/proto/agentpb"
 )
 

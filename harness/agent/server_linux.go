@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"google.golang.org/grpc"
@@ -28,6 +29,7 @@ func Serve(ctx context.Context) error {
 	if os.Getpid() != 1 || token == "" {
 		return errors.New("an agent runs only where Mutiny starts it, as the first process of a container or namespace")
 	}
+	environment := os.Environ()
 	if err := os.Unsetenv(TokenVariable); err != nil {
 		return err
 	}
@@ -35,21 +37,28 @@ func Serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s := &server{born: time.Now(), reports: make(chan *agentpb.Report, 1024), stopped: make(chan struct{})}
+	over, exit := context.WithCancel(ctx)
+	defer exit()
+	s := &server{born: time.Now(), reports: make(chan *agentpb.Report, 1024), stopped: make(chan struct{}), listener: listener, exit: exit}
 	rpc := grpc.NewServer(requireToken(token)...)
-	s.exit = func() {
-		// A harness that has stopped reading must not keep the agent alive.
-		time.AfterFunc(5*time.Second, rpc.Stop)
-		go rpc.GracefulStop()
-	}
 	agentpb.RegisterAgentServer(rpc, s)
 	time.AfterFunc(Patience, func() {
 		if !s.attended.Load() {
-			rpc.Stop()
+			exit()
 		}
 	})
 	context.AfterFunc(ctx, rpc.Stop)
-	return rpc.Serve(listener)
+	go rpc.Serve(listener) //nolint:errcheck // It fails when Stop closes the listener.
+
+	<-over.Done()
+	// A harness that has stopped reading must not keep the agent alive.
+	time.AfterFunc(5*time.Second, rpc.Stop)
+	rpc.GracefulStop()
+	if ctx.Err() != nil || !s.cleared.Load() {
+		return nil
+	}
+	// Only a new program is surely rid of all that the last run set up in this one.
+	return syscall.Exec("/proc/self/exe", os.Args, environment)
 }
 
 func requireToken(token string) []grpc.ServerOption {
@@ -82,7 +91,10 @@ type server struct {
 	attended atomic.Bool
 	reports  chan *agentpb.Report
 	stopped  chan struct{}
+	listener net.Listener
 	exit     func()
+	// cleared says that the agent is fit for another run.
+	cleared atomic.Bool
 
 	// mu is held for the whole of an order.
 	mu   sync.Mutex
@@ -113,9 +125,11 @@ func (s *server) Attend(setup *agentpb.Setup, stream grpc.ServerStreamingServer[
 	if err := stream.Send(&agentpb.Report{Time: int64(time.Since(s.born))}); err != nil {
 		return err
 	}
-	go WatchStalls(stream.Context(), func(length time.Duration) {
+	stalled := func(length time.Duration) {
 		s.report(&agentpb.Report{What: &agentpb.Report_Stalled{Stalled: int64(length)}})
-	})
+	}
+	go WatchStalls(stream.Context(), stalled)
+	go watchStarvation(stream.Context(), stalled)
 	for {
 		select {
 		case report := <-s.reports:
@@ -169,7 +183,12 @@ func (s *server) Stop(context.Context, *agentpb.Done) (*agentpb.Done, error) {
 	if s.node == nil {
 		return nil, errNoNode
 	}
-	err := s.node.close()
+	// A harness that comes again must not reach this server.
+	err := errors.Join(s.listener.Close(), s.node.close())
+	if err == nil && s.node.again {
+		err = s.node.clear()
+		s.cleared.Store(err == nil)
+	}
 	s.node = nil
 	close(s.stopped)
 	return &agentpb.Done{}, err

@@ -38,25 +38,27 @@ func awaitThreads(complaint string, wanted func(thread) bool) error {
 }
 
 func nodeThreads() (threads []thread) {
-	for _, pid := range nodeProcesses() {
-		for _, id := range numbersIn(fmt.Sprintf("/proc/%d/task", pid)) {
-			// The state follows the name, which is in brackets and may hold any character.
-			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/stat", pid, id))
-			if end := bytes.LastIndexByte(stat, ')'); end >= 0 && end+2 < len(stat) {
-				threads = append(threads, thread{pid: pid, id: id, state: stat[end+2]})
-			}
+	for pid, id := range nodeThreadIDs {
+		// The state follows the name, which is in brackets and may hold any character.
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/stat", pid, id))
+		if end := bytes.LastIndexByte(stat, ')'); end >= 0 && end+2 < len(stat) {
+			threads = append(threads, thread{pid: pid, id: id, state: stat[end+2]})
 		}
 	}
 	return threads
 }
 
-func nodeProcesses() (pids []int) {
+func nodeThreadIDs(yield func(pid, id int) bool) {
 	for _, pid := range numbersIn("/proc") {
-		if pid != os.Getpid() {
-			pids = append(pids, pid)
+		if pid == os.Getpid() {
+			continue
+		}
+		for _, id := range numbersIn(fmt.Sprintf("/proc/%d/task", pid)) {
+			if !yield(pid, id) {
+				return
+			}
 		}
 	}
-	return pids
 }
 
 // numbersIn lists a folder of /proc, which is empty once its process has gone.

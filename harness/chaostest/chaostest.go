@@ -35,14 +35,16 @@ func Expect(t testing.TB, system harness.System, scenario harness.Scenario, chec
 	if saved, replaying := savedScenario(t, system); replaying {
 		scenario = saved
 	}
-	result, err := harness.Try(t.Context(), system, scenario, options(t))
-	if result.Expect = check; err == nil && result.Dir == "" && result.Runtime == harness.Sim && result.Outcome() != checkers.Valid {
-		result, err = harness.Run(t.Context(), system, scenario, options(t))
+	options := options(t)
+	options.Expect = check
+	result, err := harness.Try(t.Context(), system, scenario, options)
+	if err == nil && result.Dir == "" && result.Runtime == harness.Sim && result.Outcome() != checkers.Valid {
+		result, err = harness.Run(t.Context(), system, scenario, options)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	if result.Expect = check; result.Outcome() != checkers.Valid {
+	if result.Outcome() != checkers.Valid {
 		t.Error(explain(result))
 		return result
 	}
@@ -84,9 +86,6 @@ func options(t testing.TB) harness.Options {
 func explain(result results.Result) string {
 	var text strings.Builder
 	text.WriteString(string(result.Verdict) + ": " + results.Headline(result) + "\n")
-	if result.Expect != "" && !failed(result, result.Expect) {
-		text.WriteString("The " + result.Expect + " check was expected to find something, and did not.\n")
-	}
 	if saved, err := harness.Load(result.Dir); err == nil && len(saved.Plan) <= shortPlan {
 		text.WriteString(saved.Describe() + "\n")
 	}

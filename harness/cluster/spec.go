@@ -8,6 +8,7 @@ import (
 
 	"github.com/mutiny/mutiny/checkers/history"
 	"github.com/mutiny/mutiny/nemesis"
+	"github.com/mutiny/mutiny/nodes"
 )
 
 // Spec is what a live runtime needs to start a cluster.
@@ -54,6 +55,9 @@ type Role struct {
 	// Paths are more of this machine's files, folders and programs (by name, or
 	// by path) that the node needs. Images get them at the same absolute paths.
 	Paths []string
+	// Contained says that the node leaves no state outside its Dir, ConfigDir and TMPDIR. If all
+	// roles are, hunts and shrinking empty those folders between runs and keep the containers.
+	Contained bool
 
 	// Ports are the TCP ports that clients reach.
 	Ports []int
@@ -62,6 +66,8 @@ type Role struct {
 	Ready func(ctx context.Context, node Endpoint) error
 	// Observe, if set, makes the probe that asks a node who leads.
 	Observe func(ctx context.Context, node Endpoint) (Observer, error)
+	// Moments gives, for each moment at which a hunt may aim faults, a text that the node then logs.
+	Moments map[nodes.Moment]string
 }
 
 // Self stands for the mutiny binary in a Role's command.

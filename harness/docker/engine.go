@@ -17,7 +17,7 @@ import (
 	"github.com/testcontainers/testcontainers-go"
 	tclog "github.com/testcontainers/testcontainers-go/log"
 
-	"github.com/mutiny/mutiny/harness/agent/binary"
+	"github.com/mutiny/mutiny/harness/internal/binary"
 )
 
 const (
@@ -107,7 +107,10 @@ var findEngine = sync.OnceValues(func() (provider *testcontainers.DockerProvider
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	if provider, err = testcontainers.NewDockerProvider(testcontainers.WithLogger(tclog.NewNoopLogger())); err == nil {
+	// On an engine with no default bridge, it would otherwise join every container to a network of its own.
+	provider, err = testcontainers.NewDockerProvider(testcontainers.WithLogger(tclog.NewNoopLogger()),
+		testcontainers.WithDefaultBridgeNetwork(testcontainers.Bridge), testcontainers.DefaultNetwork(testcontainers.Bridge)) //nolint:staticcheck // Nothing replaces it.
+	if err == nil {
 		provider.SetClient(ownImages{provider.Client()})
 	}
 	return provider, err

@@ -14,11 +14,12 @@ import (
 	"strings"
 
 	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/types/jsonstream"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
 
-	"github.com/mutiny/mutiny/harness/agent/binary"
 	"github.com/mutiny/mutiny/harness/cluster"
+	"github.com/mutiny/mutiny/harness/internal/binary"
 	"github.com/mutiny/mutiny/harness/internal/live"
 )
 
@@ -207,17 +208,14 @@ func (e *engine) build(ctx context.Context, folder io.Reader, options client.Ima
 	defer result.Body.Close()
 	var output string
 	for messages := json.NewDecoder(result.Body); ; {
-		var message struct {
-			Stream      string
-			ErrorDetail *struct{ Message string }
-		}
+		var message jsonstream.Message
 		if err := messages.Decode(&message); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		if message.ErrorDetail != nil {
-			return fmt.Errorf("%s\n%s", message.ErrorDetail.Message, strings.TrimSpace(output))
+		if message.Error != nil {
+			return fmt.Errorf("%s\n%s", message.Error.Message, strings.TrimSpace(output))
 		}
 		output += message.Stream
 		output = output[max(len(output)-shown, 0):]

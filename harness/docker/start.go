@@ -10,13 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/mutiny/mutiny/harness/agent"
 	"github.com/mutiny/mutiny/harness/cluster"
@@ -29,28 +27,9 @@ const home = live.StandInHome
 
 var loopback = netip.MustParseAddr("127.0.0.1")
 
-// Start starts a cluster, and returns once all its nodes are ready.
+// Start starts a cluster, and returns once all its nodes are ready. Closing it removes its containers.
 func Start(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
-	if err := live.Validate(spec); err != nil {
-		return nil, err
-	}
-	e, err := connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return e.start(ctx, spec)
-}
-
-func (e *engine) start(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
-	site, err := e.buildSite(ctx, spec)
-	// The engine has no locks, so a sweep may remove an old image just as this run takes it up again.
-	if errdefs.IsNotFound(err) {
-		site, err = e.buildSite(ctx, spec)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return live.Start(ctx, spec, site)
+	return new(Yard).start(ctx, spec, false)
 }
 
 // Unsupported returns those of a spec's faults that this runtime cannot apply here, each with the cause.
@@ -63,58 +42,30 @@ func Unsupported(ctx context.Context, spec cluster.Spec) map[nemesis.Kind]string
 	return live.Unsupported(ctx, spec, live.Runtime{Start: Start, Identity: e.identity})
 }
 
-// run is one cluster's share of the engine. Its network has its name, and all of it has its labels.
+// run is one share of the engine. Its network has its name, and all of it has its labels.
 type run struct {
 	*engine
 	name, token string
-	faults      []nemesis.Kind
 }
 
-func (e *engine) buildSite(interrupt context.Context, spec cluster.Spec) (live.Site, error) {
-	images, err := e.imagesFor(interrupt, spec)
-	if err != nil {
-		return live.Site{}, err
-	}
-	// What another run left must not stop this one.
-	_, _ = e.sweep(interrupt)
-
-	r := run{engine: e, name: "mutiny-" + strings.ToLower(rand.Text()[:10]), token: rand.Text(), faults: spec.Faults}
-	site := live.Site{Hosts: make([]live.Host, len(spec.Nodes)), Token: r.token, Remove: func() error {
-		return e.removeRun(context.WithoutCancel(interrupt), r.name)
-	}}
-	// The engine finishes a call that is cancelled, so what it made would be missed by the removal.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(interrupt), workPatience)
-	defer cancel()
-	_, err = e.api.NetworkCreate(ctx, r.name, client.NetworkCreateOptions{
+func (e *engine) newRun(ctx context.Context) (*run, error) {
+	r := &run{engine: e, name: "mutiny-" + strings.ToLower(rand.Text()[:10]), token: rand.Text()}
+	_, err := e.api.NetworkCreate(ctx, r.name, client.NetworkCreateOptions{
 		Driver: "bridge", Labels: runLabels(r.name),
 		// An internal network could publish no ports. Without masquerading, nothing outside can answer a node.
 		Options: map[string]string{"com.docker.network.bridge.enable_ip_masquerade": "false"},
 	})
 	if err != nil {
-		return site, errors.Join(fmt.Errorf("make a Docker network: %w", err), site.Remove())
+		return nil, errors.Join(fmt.Errorf("make a Docker network: %w", err), e.removeRun(ctx, r.name))
 	}
-	var group errgroup.Group
-	group.SetLimit(16)
-	for i, node := range spec.Nodes {
-		group.Go(func() (err error) {
-			if interrupt.Err() != nil {
-				return context.Cause(interrupt)
-			}
-			if site.Hosts[i], err = r.startHost(ctx, node, images[i]); err != nil {
-				return fmt.Errorf("start the container of %s: %w", node.Name, err)
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return site, errors.Join(err, site.Remove())
-	}
-	return site, nil
+	return r, nil
 }
 
-func (r run) startHost(ctx context.Context, node cluster.NodeSpec, image nodeImage) (live.Host, error) {
+func (r *run) containerName(node string) string { return r.name + "-" + node }
+
+func (r *run) startHost(ctx context.Context, node cluster.NodeSpec, image nodeImage, faults []nemesis.Kind) (live.Host, error) {
 	ports := append(slices.Clone(node.Role.Ports), agent.Port)
-	made, err := r.CreateContainer(ctx, r.request(node.Name, ports, image))
+	made, err := r.CreateContainer(ctx, r.request(node.Name, ports, image, faults))
 	if err != nil {
 		return live.Host{}, err
 	}
@@ -146,7 +97,7 @@ func (r run) startHost(ctx context.Context, node cluster.NodeSpec, image nodeIma
 	}, nil
 }
 
-func (r run) request(name string, ports []int, image nodeImage) testcontainers.ContainerRequest {
+func (r *run) request(name string, ports []int, image nodeImage, faults []nemesis.Kind) testcontainers.ContainerRequest {
 	var exposed []string
 	bindings := network.PortMap{}
 	for _, port := range ports {
@@ -154,7 +105,7 @@ func (r run) request(name string, ports []int, image nodeImage) testcontainers.C
 		bindings[tcp(port)] = []network.PortBinding{{HostIP: loopback}}
 	}
 	return testcontainers.ContainerRequest{
-		Name: r.name + "-" + name, Image: image.name, Entrypoint: []string{agentPath, "agent"},
+		Name: r.containerName(name), Image: image.name, Entrypoint: []string{agentPath, "agent"},
 		Env:    map[string]string{agent.TokenVariable: r.token},
 		Labels: runLabels(r.name), Networks: []string{r.name}, ExposedPorts: exposed,
 		ConfigModifier: func(c *container.Config) {
@@ -175,7 +126,7 @@ func (r run) request(name string, ports []int, image nodeImage) testcontainers.C
 			if !image.foreign {
 				h.CapDrop = []string{"ALL"}
 			}
-			grant(h, r.faults, image)
+			grant(h, faults, image)
 		},
 	}
 }

@@ -48,7 +48,7 @@ func TestRunOutlivesTheSweepOfItsImage(t *testing.T) {
 		}
 	}
 	e.api = interloper{APIClient: e.api, once: sync.OnceFunc(removeImage)}
-	c, err := e.start(t.Context(), spec)
+	c, err := (&Yard{engine: e}).Start(t.Context(), spec)
 	if err == nil {
 		err = c.Close()
 	}

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mutiny/mutiny/harness/agent"
-	"github.com/mutiny/mutiny/harness/agent/binary"
+	"github.com/mutiny/mutiny/harness/internal/binary"
 )
 
 // doorFD is the first descriptor after the standard three.

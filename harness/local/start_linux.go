@@ -19,8 +19,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mutiny/mutiny/harness/agent/binary"
 	"github.com/mutiny/mutiny/harness/cluster"
+	"github.com/mutiny/mutiny/harness/internal/binary"
 	"github.com/mutiny/mutiny/harness/internal/live"
 )
 

@@ -140,7 +140,7 @@ func (c *cluster) ask(id int, f string) nodes.Reply {
 }
 
 // churn crashes and restarts nodes, often in mid-election, and reports what went wrong.
-func churn(t *testing.T, bug Bug, seed uint64) (overlap, stuck bool) {
+func churn(t *testing.T, bug string, seed uint64) (overlap, stuck bool) {
 	c := newCluster(t, 2+int(seed%4), Config{Bug: bug}, seed)
 	for range 12 {
 		c.run(time.Duration(c.rand.Int64N(int64(2 * DefaultTimeout))))
@@ -155,7 +155,7 @@ func churn(t *testing.T, bug Bug, seed uint64) (overlap, stuck bool) {
 }
 
 func TestCrashesLeaveOneLeaderUnlessThereIsABug(t *testing.T) {
-	for bug, want := range map[Bug][2]bool{"": {false, false}, skipsHalt: {true, false}, waitsForever: {false, true}} {
+	for bug, want := range map[string][2]bool{"": {false, false}, skipsHalt: {true, false}, waitsForever: {false, true}} {
 		var got [2]bool
 		for seed := range uint64(150) {
 			overlap, stuck := churn(t, bug, seed)

@@ -3,8 +3,9 @@ package bully
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
+
+	"github.com/mutiny/mutiny/nodes"
 )
 
 // DefaultTimeout is the Timeout of a Config that gives none.
@@ -14,7 +15,8 @@ const DefaultTimeout = 400 * time.Millisecond
 type Config struct {
 	// Timeout is how long a peer may stay silent before it counts as crashed.
 	Timeout time.Duration
-	Bug     Bug
+	// Bug, if set, switches on one of Bugs.
+	Bug string
 }
 
 // Time-outs are counted in ticks, not read off the clock. A node that was held
@@ -45,28 +47,16 @@ func (c Config) Validate() error {
 	if c.tick() < time.Millisecond || c.Timeout > time.Hour {
 		return fmt.Errorf("timeout is %v; it must be from 10ms to 1h", c.Timeout)
 	}
-	if c.Bug != "" && !slices.ContainsFunc(Bugs, func(b BugInfo) bool { return b.Name == c.Bug }) {
-		return fmt.Errorf("bully has no bug named %q", c.Bug)
-	}
-	return nil
+	return nodes.CheckBug(c.Bug, Bugs)
 }
-
-// Bug names a flaw that can be switched on, to show that the checks catch it.
-type Bug string
 
 const (
-	skipsHalt    Bug = "bully-skips-halt"
-	waitsForever Bug = "bully-waits-forever"
+	skipsHalt    = "bully-skips-halt"
+	waitsForever = "bully-waits-forever"
 )
 
-// BugInfo describes a Bug.
-type BugInfo struct {
-	Name    Bug
-	Summary string
-}
-
-// Bugs lists every flaw.
-var Bugs = []BugInfo{
-	{skipsHalt, "a winner acts at once, while the node that it replaces may still be acting"},
-	{waitsForever, "a node that was told OK never gives up waiting for the winner"},
+// Bugs are the flaws that Config.Bug may name.
+var Bugs = []nodes.Bug{
+	{Name: skipsHalt, Summary: "a winner acts at once, while the node that it replaces may still be acting"},
+	{Name: waitsForever, Summary: "a node that was told OK never gives up waiting for the winner"},
 }

@@ -204,9 +204,9 @@ func (h *host) report(status history.Status, moments []nodes.Moment) {
 		moment, all := moments[0], len(moments)
 		moments = slices.DeleteFunc(moments, func(m nodes.Moment) bool { return m == moment })
 		if times := all - len(moments); times > 1 {
-			h.Log.Printf("%s (%d times)", moment, times)
+			h.Log.Printf("%d times %s", times, MomentText(moment))
 		} else {
-			h.Log.Print(moment)
+			h.Log.Print(MomentText(moment))
 		}
 	}
 	switch {
@@ -217,6 +217,9 @@ func (h *host) report(status history.Status, moments []nodes.Moment) {
 		h.Log.Printf("now %s of n%d, term %d", status.Role, status.Leader, status.Term)
 	}
 }
+
+// MomentText is what a node logs at a moment.
+func MomentText(moment nodes.Moment) string { return "<" + string(moment) + ">" }
 
 func (h *host) currentStatus() history.Status {
 	h.mu.Lock()

@@ -1,51 +1,39 @@
 package raft
 
-// Bug names a flaw that can be switched on, to show that the checks catch it.
-// Each is planted where its constant is used.
-type Bug string
+import "github.com/mutiny/mutiny/nodes"
 
-// noBug is correct Raft.
-const noBug Bug = ""
-
+// Each flaw is planted where its constant is used.
 const (
-	ackBeforeQuorum             Bug = "ack-before-quorum"
-	minorityElects              Bug = "minority-elects"
-	evenQuorumOffByOne          Bug = "even-quorum-off-by-one"
-	voteForgottenOnStepdown     Bug = "vote-forgotten-on-stepdown"
-	upToDateIndexOnly           Bug = "uptodate-index-only"
-	commitPriorTerm             Bug = "commit-prior-term"
-	followerCommitsUnverified   Bug = "follower-commits-unverified"
-	truncateMatchingSuffix      Bug = "truncate-matching-suffix"
-	ackBeforeFsync              Bug = "ack-before-fsync"
-	voteNotPersisted            Bug = "vote-not-persisted"
-	unknownReportedAsFailed     Bug = "unknown-reported-as-failed"
-	sessionsNotInSnapshot       Bug = "sessions-not-in-snapshot"
-	leaderLocalRead             Bug = "leader-local-read"
-	readIndexBeforeNoop         Bug = "readindex-before-noop"
-	followerReadSkipsApplyWait  Bug = "follower-read-skips-apply-wait"
-	leaseCheckedByTimer         Bug = "lease-checked-by-timer"
-	closedtsPassesInflightWrite Bug = "closedts-passes-inflight-write"
-	closedtsIgnoresAppliedIndex Bug = "closedts-ignores-applied-index"
-	hardstateBeforeSnapshot     Bug = "hardstate-before-snapshot"
-	snapshotDropsJointConfig    Bug = "snapshot-drops-joint-config"
-	overlappingConfChanges      Bug = "overlapping-conf-changes"
-	jointQuorumIsUnion          Bug = "joint-quorum-is-union"
-	transferFlagStuck           Bug = "transfer-flag-stuck"
-	disruptiveCandidate         Bug = "disruptive-candidate"
-	noCheckQuorum               Bug = "no-check-quorum"
-	sleeperIgnoresVote          Bug = "sleeper-ignores-vote"
+	ackBeforeQuorum             = "ack-before-quorum"
+	minorityElects              = "minority-elects"
+	evenQuorumOffByOne          = "even-quorum-off-by-one"
+	voteForgottenOnStepdown     = "vote-forgotten-on-stepdown"
+	upToDateIndexOnly           = "uptodate-index-only"
+	commitPriorTerm             = "commit-prior-term"
+	followerCommitsUnverified   = "follower-commits-unverified"
+	truncateMatchingSuffix      = "truncate-matching-suffix"
+	ackBeforeFsync              = "ack-before-fsync"
+	voteNotPersisted            = "vote-not-persisted"
+	unknownReportedAsFailed     = "unknown-reported-as-failed"
+	sessionsNotInSnapshot       = "sessions-not-in-snapshot"
+	leaderLocalRead             = "leader-local-read"
+	readIndexBeforeNoop         = "readindex-before-noop"
+	followerReadSkipsApplyWait  = "follower-read-skips-apply-wait"
+	leaseCheckedByTimer         = "lease-checked-by-timer"
+	closedtsPassesInflightWrite = "closedts-passes-inflight-write"
+	closedtsIgnoresAppliedIndex = "closedts-ignores-applied-index"
+	hardstateBeforeSnapshot     = "hardstate-before-snapshot"
+	snapshotDropsJointConfig    = "snapshot-drops-joint-config"
+	overlappingConfChanges      = "overlapping-conf-changes"
+	jointQuorumIsUnion          = "joint-quorum-is-union"
+	transferFlagStuck           = "transfer-flag-stuck"
+	disruptiveCandidate         = "disruptive-candidate"
+	noCheckQuorum               = "no-check-quorum"
+	sleeperIgnoresVote          = "sleeper-ignores-vote"
 )
 
-// BugInfo describes a Bug.
-type BugInfo struct {
-	Name    Bug
-	Summary string
-	// Hibernating marks a flaw that shows only under Config.Hibernate.
-	Hibernating bool
-}
-
-// Bugs lists every flaw.
-var Bugs = []BugInfo{
+// Bugs are the flaws that Config.Bug may name.
+var Bugs = []nodes.Bug{
 	{Name: ackBeforeQuorum, Summary: "a write is answered as soon as the leader alone has logged it"},
 	{Name: minorityElects, Summary: "an election is won one vote short of a majority"},
 	{Name: evenQuorumOffByOne, Summary: "exactly half of the voters pass for a majority"},
@@ -71,5 +59,9 @@ var Bugs = []BugInfo{
 	{Name: transferFlagStuck, Summary: "after a failed transfer the leader never takes writes again"},
 	{Name: disruptiveCandidate, Summary: "a node that misses the leader raises its term without a pre-vote"},
 	{Name: noCheckQuorum, Summary: "a leader keeps its post however long it hears from no one"},
-	{Name: sleeperIgnoresVote, Summary: "a call for votes does not wake a hibernating follower", Hibernating: true},
+}
+
+// HibernationBugs are more flaws that it may name, which show only under Config.Hibernate.
+var HibernationBugs = []nodes.Bug{
+	{Name: sleeperIgnoresVote, Summary: "a call for votes does not wake a hibernating follower"},
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/mutiny/mutiny/nodes"
 )
 
 // Config holds the settings of a cluster. Every node must have the same. Fields
@@ -29,7 +31,8 @@ type Config struct {
 	GroupOf func(key string) int
 	// Hibernate lets an idle group fall silent until its next request.
 	Hibernate bool
-	Bug       Bug
+	// Bug, if set, switches on one of Bugs or HibernationBugs.
+	Bug string
 }
 
 // ReadMode says how a read is kept linearizable.
@@ -80,10 +83,8 @@ func (c Config) Validate() error {
 		return fmt.Errorf("groups is %d; it must be from 1 to %d", c.Groups, maxGroups)
 	case c.Groups > 1 && c.GroupOf == nil:
 		return errors.New("several groups need a rule for which holds a key")
-	case c.Bug != noBug && !slices.ContainsFunc(Bugs, func(b BugInfo) bool { return b.Name == c.Bug }):
-		return fmt.Errorf("raft has no bug named %q", c.Bug)
 	}
-	return nil
+	return nodes.CheckBug(c.Bug, slices.Concat(Bugs, HibernationBugs))
 }
 
 func (c Config) withDefaults() Config {

@@ -35,7 +35,7 @@ func TestHalfOfAClusterElectsNoOne(t *testing.T) {
 }
 
 func TestNodeThatCannotHearTheLeaderDoesNotDeposeIt(t *testing.T) {
-	for bug, wantKept := range map[Bug]bool{noBug: true, disruptiveCandidate: false} {
+	for bug, wantKept := range map[string]bool{"": true, disruptiveCandidate: false} {
 		c := newCluster(t, 3, Config{Bug: bug})
 		id := c.leader()
 		term, deaf := c.replica(id).term, c.others(id)[0]

@@ -74,7 +74,7 @@ func TestGroupWakesThoughItsLeaderDied(t *testing.T) {
 }
 
 func TestCallForVotesWakesASleeper(t *testing.T) {
-	for bug, wantLeader := range map[Bug]bool{noBug: true, sleeperIgnoresVote: false} {
+	for bug, wantLeader := range map[string]bool{"": true, sleeperIgnoresVote: false} {
 		config := sharded(1)
 		config.Bug = bug
 		c := newCluster(t, 3, config)

@@ -164,7 +164,7 @@ func TestDeposedLeaderDoesNotVouchForItsVoters(t *testing.T) {
 }
 
 func TestLeaderInAMinorityCannotShrinkItsWayToAQuorum(t *testing.T) {
-	for bug, wantSplit := range map[Bug]bool{noBug: false, overlappingConfChanges: true} {
+	for bug, wantSplit := range map[string]bool{"": false, overlappingConfChanges: true} {
 		c := newCluster(t, 5, Config{Bug: bug})
 		c.watcher = nil
 		old := c.leader()

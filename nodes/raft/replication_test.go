@@ -95,9 +95,9 @@ func TestResentWriteAppliesOnceAcrossLeaders(t *testing.T) {
 
 func TestIsolatedLeaderAnswersOnlyWithABug(t *testing.T) {
 	for _, test := range []struct {
-		bug         Bug
+		bug         string
 		read, write bool
-	}{{noBug, false, false}, {leaderLocalRead, true, false}, {ackBeforeQuorum, false, true}} {
+	}{{"", false, false}, {leaderLocalRead, true, false}, {ackBeforeQuorum, false, true}} {
 		c := newCluster(t, 3, Config{Bug: test.bug})
 		id := c.leader()
 		c.isolate(id)

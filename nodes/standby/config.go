@@ -8,11 +8,12 @@ import (
 	"log"
 	"net"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-zookeeper/zk"
+
+	"github.com/mutiny/mutiny/nodes"
 )
 
 // What a Config that leaves them out gets.
@@ -39,7 +40,8 @@ type Config struct {
 	Waiting func(first int64)
 	// Log, if set, gets a line for each change of session, place and leadership.
 	Log *log.Logger
-	Bug Bug
+	// Bug, if set, switches on one of Bugs.
+	Bug string
 }
 
 func (c Config) withDefaults() Config {
@@ -68,28 +70,17 @@ func (c Config) Validate() error {
 		return fmt.Errorf("the session time-out is %v; it must be from 100ms to 1h", c.SessionTimeout)
 	case !(c.Threshold >= 0.3 && c.Threshold <= 10):
 		return fmt.Errorf("the threshold is %v; it must be from 0.3 to 10", c.Threshold)
-	case c.Bug != "" && !slices.ContainsFunc(Bugs, func(b BugInfo) bool { return b.Name == c.Bug }):
-		return fmt.Errorf("standby has no bug named %q", c.Bug)
 	}
-	return nil
+	return nodes.CheckBug(c.Bug, Bugs)
 }
-
-// Bug names a flaw that can be switched on, to show that the checks catch it.
-type Bug string
 
 const (
-	graceFromDisconnect Bug = "zk-grace-from-disconnect"
-	orphanZnode         Bug = "zk-orphan-znode"
+	graceFromDisconnect = "zk-grace-from-disconnect"
+	orphanZnode         = "zk-orphan-znode"
 )
 
-// BugInfo describes a Bug.
-type BugInfo struct {
-	Name    Bug
-	Summary string
-}
-
-// Bugs lists every flaw.
-var Bugs = []BugInfo{
-	{graceFromDisconnect, "a leader acts on for a session time-out after it notices that its connection is gone"},
-	{orphanZnode, "a create whose reply was lost is sent again, and the first znode blocks the queue"},
+// Bugs are the flaws that Config.Bug may name.
+var Bugs = []nodes.Bug{
+	{Name: graceFromDisconnect, Summary: "a leader acts on for a session time-out after it notices that its connection is gone"},
+	{Name: orphanZnode, Summary: "a create whose reply was lost is sent again, and the first znode blocks the queue"},
 }

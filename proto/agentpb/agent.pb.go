@@ -37,7 +37,9 @@ type Setup struct {
 	// The kinds of fault that the run will use.
 	Faults []string `protobuf:"bytes,7,rep,name=faults,proto3" json:"faults,omitempty"`
 	// USER[:GROUP], by name or number, to run the node as. Empty means root.
-	User          string `protobuf:"bytes,8,opt,name=user,proto3" json:"user,omitempty"`
+	User string `protobuf:"bytes,8,opt,name=user,proto3" json:"user,omitempty"`
+	// After a Stop, the agent clears up and awaits another Attend.
+	Again         bool `protobuf:"varint,9,opt,name=again,proto3" json:"again,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -126,6 +128,13 @@ func (x *Setup) GetUser() string {
 		return x.User
 	}
 	return ""
+}
+
+func (x *Setup) GetAgain() bool {
+	if x != nil {
+		return x.Again
+	}
+	return false
 }
 
 type Peer struct {
@@ -572,7 +581,7 @@ type Report_Died struct {
 }
 
 type Report_Stalled struct {
-	// How long the agent was kept from running.
+	// How long the agent or the node was kept from running.
 	Stalled int64 `protobuf:"varint,4,opt,name=stalled,proto3,oneof"`
 }
 
@@ -666,7 +675,7 @@ var File_agentpb_agent_proto protoreflect.FileDescriptor
 
 const file_agentpb_agent_proto_rawDesc = "" +
 	"\n" +
-	"\x13agentpb/agent.proto\x12\x0fmutiny.agent.v1\"\xa9\x02\n" +
+	"\x13agentpb/agent.proto\x12\x0fmutiny.agent.v1\"\xbf\x02\n" +
 	"\x05Setup\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x05R\x05index\x12+\n" +
 	"\x05peers\x18\x02 \x03(\v2\x15.mutiny.agent.v1.PeerR\x05peers\x12\x18\n" +
@@ -675,7 +684,8 @@ const file_agentpb_agent_proto_rawDesc = "" +
 	"\x04home\x18\x05 \x01(\tR\x04home\x127\n" +
 	"\x05files\x18\x06 \x03(\v2!.mutiny.agent.v1.Setup.FilesEntryR\x05files\x12\x16\n" +
 	"\x06faults\x18\a \x03(\tR\x06faults\x12\x12\n" +
-	"\x04user\x18\b \x01(\tR\x04user\x1a8\n" +
+	"\x04user\x18\b \x01(\tR\x04user\x12\x14\n" +
+	"\x05again\x18\t \x01(\bR\x05again\x1a8\n" +
 	"\n" +
 	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -34,8 +34,8 @@ const (
 // "mutiny-token" metadata. All times are in nanoseconds.
 type AgentClient interface {
 	// Attend prepares the node, which is down until an Order starts it, and
-	// streams what happens to it. The agent exits when this call ends, so none
-	// outlives its harness.
+	// streams what happens to it. The agent exits when this call ends, unless a
+	// Stop ended it and Setup.again is set, so none outlives its harness for long.
 	Attend(ctx context.Context, in *Setup, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Report], error)
 	// Apply moves the node and the links into it to a state, and probes them.
 	Apply(ctx context.Context, in *Order, opts ...grpc.CallOption) (*Probed, error)
@@ -122,8 +122,8 @@ func (c *agentClient) Stop(ctx context.Context, in *Done, opts ...grpc.CallOptio
 // "mutiny-token" metadata. All times are in nanoseconds.
 type AgentServer interface {
 	// Attend prepares the node, which is down until an Order starts it, and
-	// streams what happens to it. The agent exits when this call ends, so none
-	// outlives its harness.
+	// streams what happens to it. The agent exits when this call ends, unless a
+	// Stop ended it and Setup.again is set, so none outlives its harness for long.
 	Attend(*Setup, grpc.ServerStreamingServer[Report]) error
 	// Apply moves the node and the links into it to a state, and probes them.
 	Apply(context.Context, *Order) (*Probed, error)

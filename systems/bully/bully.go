@@ -27,10 +27,8 @@ func System() harness.System {
 		Settings: []harness.Setting{
 			{Name: "timeout", Default: bully.DefaultTimeout.String(), Summary: "how long a peer may stay silent before it counts as crashed"},
 		},
+		Bugs:      bully.Bugs,
 		Configure: configure,
-	}
-	for _, bug := range bully.Bugs {
-		system.Bugs = append(system.Bugs, harness.Bug{Name: string(bug.Name), Summary: bug.Summary})
 	}
 	describe(&system, bully.Config{Timeout: bully.DefaultTimeout}, harness.Choice{})
 	return system
@@ -41,7 +39,7 @@ func configure(system *harness.System, choice harness.Choice) error {
 	if err != nil || timeout <= 0 {
 		return fmt.Errorf("timeout is %q; it must be a duration such as 400ms", choice.Settings["timeout"])
 	}
-	config := bully.Config{Timeout: timeout, Bug: bully.Bug(choice.Bug)}
+	config := bully.Config{Timeout: timeout, Bug: choice.Bug}
 	describe(system, config, choice)
 	return config.Validate()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mutiny/mutiny/harness"
 	"github.com/mutiny/mutiny/harness/cluster"
 	"github.com/mutiny/mutiny/nodes"
+	"github.com/mutiny/mutiny/nodes/host"
 	"github.com/mutiny/mutiny/nodes/host/wire"
 )
 
@@ -16,12 +17,21 @@ const hostedPort = 7000
 
 // Host makes a built-in system run algorithm: directly in the simulator, and
 // elsewhere as `mutiny node`, which arrives at the same one from the same choice.
+// The system must have its procedures already.
 func Host(system *harness.System, algorithm nodes.Algorithm, choice harness.Choice) {
 	name := system.Name
 	service := Service{Port: hostedPort, Pipeline: true, Sessions: algorithm.Sessions}
 	system.Algorithm, system.Connect = &algorithm, service.Connect
+	reported := slices.Clone(algorithm.Moments)
+	for _, procedure := range system.Procedures {
+		reported = append(reported, procedure.Moments...)
+	}
+	moments := map[nodes.Moment]string{}
+	for _, moment := range reported {
+		moments[moment] = host.MomentText(moment)
+	}
 	system.Roles = []cluster.Role{{
-		Name: "node", Ports: []int{hostedPort}, Ready: service.Ready, Observe: service.Observe,
+		Name: "node", Ports: []int{hostedPort}, Ready: service.Ready, Observe: service.Observe, Contained: true, Moments: moments,
 		Command: func(self cluster.Member, all []cluster.Member) []string {
 			peers := wire.Addresses{}
 			for _, member := range all {

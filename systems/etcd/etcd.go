@@ -77,7 +77,7 @@ func describe(system *harness.System, settings map[string]string) {
 	system.Connect = connector(settings["reads"] == "serializable")
 	system.OwnWorkloads = []workloads.Workload{locks(settings["fencing"] == "true")}
 	system.Roles = []cluster.Role{{
-		Name: "server", Image: settings["image"], Ports: []int{clientPort}, Ready: ready, Observe: observe,
+		Name: "server", Image: settings["image"], Ports: []int{clientPort}, Ready: ready, Observe: observe, Contained: true,
 		Command: func(self cluster.Member, all []cluster.Member) []string {
 			if settings["fsync"] == "false" {
 				return append(command(self, all), "--unsafe-no-fsync")

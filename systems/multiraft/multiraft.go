@@ -20,13 +20,7 @@ func System() harness.System {
 	system.Settings = append(system.Settings, harness.Setting{
 		Name: "groups", Default: strconv.Itoa(defaultGroups), Safe: []string{"1", "2", "8", "24"}, Summary: "how many Raft groups share the keys",
 	})
-	system.Bugs = nil
-	for _, bug := range raft.Bugs {
-		if bug.Hibernating {
-			system.Bugs = append(system.Bugs, harness.Bug{Name: string(bug.Name), Summary: bug.Summary})
-		}
-	}
-	system.Configure = configure
+	system.Bugs, system.Configure = raft.HibernationBugs, configure
 	describe(&system, raft.DefaultConfig(), defaultGroups, harness.Choice{})
 	return system
 }

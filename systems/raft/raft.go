@@ -28,17 +28,13 @@ func System() harness.System {
 		DefaultFaults: []nemesis.Kind{nemesis.Partition, nemesis.Crash, nemesis.Pause, nemesis.Clock},
 		ClockDrift:    2,
 		Settings:      Settings(),
+		Bugs:          raft.Bugs,
 		Redirects:     true,
 		Configure: func(system *harness.System, choice harness.Choice) error {
 			config, err := ParseConfig(raft.DefaultConfig(), choice)
 			Describe(system, raft.Algorithm(config), config, choice, oneGroup)
 			return err
 		},
-	}
-	for _, bug := range raft.Bugs {
-		if !bug.Hibernating {
-			system.Bugs = append(system.Bugs, harness.Bug{Name: string(bug.Name), Summary: bug.Summary})
-		}
 	}
 	Describe(&system, raft.Algorithm(raft.DefaultConfig()), raft.DefaultConfig(), harness.Choice{}, oneGroup)
 	return system
@@ -48,13 +44,13 @@ var oneGroup = []string{""}
 
 // Describe fills in what follows from the settings of a system of Raft groups, given one key of each.
 func Describe(system *harness.System, algorithm nodes.Algorithm, config raft.Config, choice harness.Choice, groups []string) {
-	contract.Host(system, algorithm, choice)
 	election := config.ElectionTimeout()
 	faults := operate.Faults{Groups: groups, Election: election, Spare: 1}
 	if choice.Settings["spare"] == "0" {
 		faults.Spare = 0
 	}
 	system.Procedures = faults.Procedures()
+	contract.Host(system, algorithm, choice)
 	// An operator needs a working cluster, which a short run under other faults may not offer again.
 	system.FirstFaults = []nemesis.Window{
 		{Kind: operate.RollingFault, Start: election / 2, Length: 2 * election},

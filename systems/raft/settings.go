@@ -16,7 +16,7 @@ func Settings() []harness.Setting {
 	reads := []string{string(raft.LeaderReads), string(raft.LeaseReads), string(raft.FollowerReads)}
 	return []harness.Setting{
 		{
-			Name: "heartbeat", Default: defaults.Heartbeat.String(), Safe: []string{"30ms", "50ms", "100ms"},
+			Name: "heartbeat", Default: defaults.Heartbeat.String(), Safe: []string{"30ms", "50ms", "100ms"}, Quick: []string{"15ms", "20ms"},
 			Summary: "how often a leader speaks; followers wait 5 to 10 times as long",
 		},
 		{
@@ -44,7 +44,7 @@ func Settings() []harness.Setting {
 
 // ParseConfig applies a choice among Settings and the bugs to config.
 func ParseConfig(config raft.Config, choice harness.Choice) (raft.Config, error) {
-	config.Bug, config.Reads = raft.Bug(choice.Bug), raft.ReadMode(choice.Settings["reads"])
+	config.Bug, config.Reads = choice.Bug, raft.ReadMode(choice.Settings["reads"])
 	var err error
 	if config.Heartbeat, err = time.ParseDuration(choice.Settings["heartbeat"]); err != nil || config.Heartbeat <= 0 {
 		return config, fmt.Errorf("heartbeat is %q; it must be a duration such as 50ms", choice.Settings["heartbeat"])

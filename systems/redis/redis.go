@@ -65,11 +65,11 @@ func roles(image string) []cluster.Role {
 	return []cluster.Role{
 		{
 			Name: serverRole, Image: image, Ports: []int{serverPort},
-			Command: command(), Files: serverFiles, Ready: serverReady, Observe: observe,
+			Command: command(), Files: serverFiles, Ready: serverReady, Observe: observe, Contained: true,
 		},
 		{
 			Name: sentinelRole, Count: sentinels, Image: image, Ports: []int{sentinelPort},
-			Command: command("--sentinel"), Files: sentinelFiles, Ready: sentinelReady,
+			Command: command("--sentinel"), Files: sentinelFiles, Ready: sentinelReady, Contained: true,
 		},
 	}
 }

@@ -23,7 +23,7 @@ var contenderSettings = []harness.Setting{
 
 // Contender returns the config of one contender under the given settings, but for its id, servers and log.
 func Contender(settings map[string]string, bug string) (contender.Config, error) {
-	alone := harness.System{Name: "standby", Settings: contenderSettings, Bugs: System().Bugs}
+	alone := harness.System{Name: "standby", Settings: contenderSettings, Bugs: standby.Bugs}
 	_, settings, err := alone.Configured(settings, bug)
 	if err != nil {
 		return contender.Config{}, err
@@ -33,7 +33,7 @@ func Contender(settings map[string]string, bug string) (contender.Config, error)
 
 func parse(choice harness.Choice) (config contender.Config, err error) {
 	given, election := choice.Settings, &config.Election
-	*election = standby.Config{Servers: []string{"127.0.0.1"}, Path: given["path"], Bug: standby.Bug(choice.Bug)}
+	*election = standby.Config{Servers: []string{"127.0.0.1"}, Path: given["path"], Bug: choice.Bug}
 	if election.Threshold, err = strconv.ParseFloat(given["threshold"], 64); err != nil || election.Threshold == 0 {
 		return config, fmt.Errorf("threshold is %q; it must be a number such as 0.7", given["threshold"])
 	}

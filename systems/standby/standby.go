@@ -34,7 +34,7 @@ var service = contract.Service{Port: 7000}
 
 // System returns the description.
 func System() harness.System {
-	system := harness.System{
+	return harness.System{
 		Name:             "standby",
 		Summary:          "election on a real ZooKeeper ensemble: the first in a queue of ephemeral znodes leads, alone",
 		Nodes:            5,
@@ -46,12 +46,9 @@ func System() harness.System {
 		OpTimeout:        time.Second,
 		StartTimeout:     zookeeper.StartTimeout,
 		Settings:         slices.Concat(contenderSettings, []harness.Setting{fencing, zookeeper.ImageSetting}),
+		Bugs:             standby.Bugs,
 		Configure:        configure,
 	}
-	for _, bug := range standby.Bugs {
-		system.Bugs = append(system.Bugs, harness.Bug{Name: string(bug.Name), Summary: bug.Summary})
-	}
-	return system
 }
 
 func configure(system *harness.System, choice harness.Choice) error {
@@ -78,7 +75,7 @@ func configure(system *harness.System, choice harness.Choice) error {
 
 func contenders(choice harness.Choice) cluster.Role {
 	return cluster.Role{
-		Name: contenderRole, Ports: []int{service.Port}, Ready: ready, Observe: service.Observe,
+		Name: contenderRole, Ports: []int{service.Port}, Ready: ready, Observe: service.Observe, Contained: true,
 		Command: func(self cluster.Member, all []cluster.Member) []string {
 			command := []string{
 				cluster.Self, "node", "standby", "--id", strconv.Itoa(self.ID), "--log-times=false",

@@ -46,7 +46,7 @@ var jvmFlags = []string{
 
 // Servers returns the role of an ensemble's servers.
 func Servers(choice harness.Choice) (cluster.Role, error) {
-	servers := cluster.Role{Name: Role, Ports: []int{Port}, Files: files, Ready: ready, Image: choice.Settings[ImageSetting.Name]}
+	servers := cluster.Role{Name: Role, Ports: []int{Port}, Files: files, Ready: ready, Contained: true, Image: choice.Settings[ImageSetting.Name]}
 	if servers.Image != "" {
 		servers.Command = func(self cluster.Member, _ []cluster.Member) []string {
 			return []string{"zkServer.sh", "start-foreground", path.Join(self.ConfigDir, "zoo.cfg")}

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/mutiny/mutiny/harness"
-	"github.com/mutiny/mutiny/harness/agent/binary"
 	"github.com/mutiny/mutiny/harness/chaostest"
+	"github.com/mutiny/mutiny/harness/internal/binary"
 	"github.com/mutiny/mutiny/results"
 )
 

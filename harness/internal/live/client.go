@@ -99,5 +99,5 @@ func (c *client) retire(why string) {
 }
 
 func (c *client) complete(completion history.Completion) {
-	c.cluster.events.put(cluster.Event{Kind: cluster.Completed, Client: c.id, Completion: completion})
+	c.cluster.events.Put(cluster.Event{Kind: cluster.Completed, Client: c.id, Completion: completion})
 }

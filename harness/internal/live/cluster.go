@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,7 +56,7 @@ func newCluster(ctx context.Context, spec cluster.Spec, site Site) *liveCluster 
 
 func (c *liveCluster) Now() time.Duration { return time.Since(c.epoch) }
 
-func (c *liveCluster) Apply(state nemesis.State) { c.states.put(state) }
+func (c *liveCluster) Apply(state nemesis.State) { c.states.Put(state) }
 
 func (c *liveCluster) Close() error { return c.close() }
 
@@ -75,14 +76,14 @@ func (c *liveCluster) Next(until time.Duration, event *cluster.Event) bool {
 		}
 		c.timer.Reset(left)
 		select {
-		case <-c.events.filled:
+		case <-c.events.Ready():
 		case <-c.timer.C:
 		case <-c.interrupted:
 		}
 	}
 }
 
-func (c *liveCluster) broke(err error) { c.events.put(cluster.Event{Kind: cluster.Broke, Err: err}) }
+func (c *liveCluster) broke(err error) { c.events.Put(cluster.Event{Kind: cluster.Broke, Err: err}) }
 
 // applyStates reaches each state in turn.
 func (c *liveCluster) applyStates() {
@@ -90,7 +91,7 @@ func (c *liveCluster) applyStates() {
 		var state nemesis.State
 		if !c.states.take(&state) {
 			select {
-			case <-c.states.filled:
+			case <-c.states.Ready():
 			case <-c.ctx.Done():
 			}
 			continue
@@ -100,7 +101,7 @@ func (c *liveCluster) applyStates() {
 			c.broke(err)
 			return
 		}
-		c.events.put(cluster.Event{Kind: cluster.Applied, Failures: failures})
+		c.events.Put(cluster.Event{Kind: cluster.Applied, Failures: failures})
 	}
 }
 
@@ -134,9 +135,11 @@ func (c *liveCluster) shutDown() error {
 		c.tasks.Wait()
 		close(ended)
 	}()
+	keep := c.site.Keep != nil
 	select {
 	case <-ended:
 	case <-time.After(closePatience):
+		keep = false // A client that is still at work could reach the next run's nodes.
 	}
 	errs := make([]error, len(c.nodes))
 	var stopping sync.WaitGroup
@@ -144,6 +147,10 @@ func (c *liveCluster) shutDown() error {
 		stopping.Go(func() { errs[i] = n.stop() })
 	}
 	stopping.Wait()
+	if keep && !slices.ContainsFunc(c.nodes, func(n *node) bool { return !n.stopped }) {
+		c.site.Keep()
+		return errors.Join(errs...)
+	}
 	return errors.Join(errors.Join(errs...), c.site.Remove())
 }
 

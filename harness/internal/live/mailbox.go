@@ -1,43 +1,25 @@
 package live
 
-import "sync"
+import (
+	"math"
 
-// mailbox is a queue from many goroutines to one, which never makes a sender wait.
+	"github.com/mutiny/mutiny/nodes/host/wire"
+)
+
+// mailbox is a queue from many goroutines to one, which never makes a sender wait and gives one item at a time.
 type mailbox[T any] struct {
-	// filled has a signal whenever take may find something.
-	filled chan struct{}
-
-	mu       sync.Mutex
-	incoming []T
-
-	// The receiver takes a whole batch at a time, to spare the lock.
+	*wire.Queue[T]
 	batch []T
-	next  int
 }
 
-func newMailbox[T any]() *mailbox[T] { return &mailbox[T]{filled: make(chan struct{}, 1)} }
-
-func (m *mailbox[T]) put(item T) {
-	m.mu.Lock()
-	m.incoming = append(m.incoming, item)
-	m.mu.Unlock()
-	select {
-	case m.filled <- struct{}{}:
-	default:
-	}
-}
+func newMailbox[T any]() *mailbox[T] { return &mailbox[T]{Queue: wire.NewQueue[T](math.MaxInt)} }
 
 func (m *mailbox[T]) take(item *T) bool {
-	if m.next == len(m.batch) {
-		clear(m.batch)
-		m.mu.Lock()
-		m.batch, m.incoming, m.next = m.incoming, m.batch[:0], 0
-		m.mu.Unlock()
-		if len(m.batch) == 0 {
+	if len(m.batch) == 0 {
+		if m.batch = m.Take(); len(m.batch) == 0 {
 			return false
 		}
 	}
-	*item = m.batch[m.next]
-	m.next++
+	*item, m.batch = m.batch[0], m.batch[1:]
 	return true
 }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -43,6 +44,9 @@ type node struct {
 	order *agentpb.Order
 	// silent is closed once the agent's reports have ended. It is nil if they never began.
 	silent chan struct{}
+
+	// stopped says that the agent carried out the order to stop.
+	stopped bool
 
 	started       atomic.Bool
 	failedToStart chan error
@@ -103,7 +107,7 @@ func (n *node) setup() *agentpb.Setup {
 	all := members(n.cluster.spec, n.cluster.site.Hosts)
 	self := n.endpoint.Member
 	setup := &agentpb.Setup{
-		Index: int32(self.ID - 1), Home: n.host.Home, User: n.host.User,
+		Index: int32(self.ID - 1), Home: n.host.Home, User: n.host.User, Again: n.cluster.site.Keep != nil,
 		Command: slices.Clone(n.role.Command(self, all)), Env: slices.Clone(n.host.Env), Files: map[string][]byte{},
 	}
 	if n.host.Program != "" {
@@ -145,6 +149,7 @@ func (n *node) follow(reports grpc.ServerStreamingClient[agentpb.Report], born t
 		switch what := report.What.(type) {
 		case *agentpb.Report_Log:
 			n.log.write(born.Add(time.Duration(report.Time)), what.Log)
+			n.noticeMoments(what.Log)
 			if err := diskFull(n.name, what.Log); err != nil {
 				n.blameMachine(err)
 			}
@@ -152,8 +157,16 @@ func (n *node) follow(reports grpc.ServerStreamingClient[agentpb.Report], born t
 			n.died(what.Died)
 		case *agentpb.Report_Stalled:
 			if n.started.Load() {
-				n.cluster.events.put(cluster.Event{Kind: cluster.Stalled, Node: n.endpoint.ID, Length: time.Duration(what.Stalled)})
+				n.cluster.events.Put(cluster.Event{Kind: cluster.Stalled, Node: n.endpoint.ID, Length: time.Duration(what.Stalled)})
 			}
+		}
+	}
+}
+
+func (n *node) noticeMoments(lines []byte) {
+	for moment, text := range n.role.Moments {
+		for range bytes.Count(lines, []byte(text)) {
+			n.cluster.events.Put(cluster.Event{Kind: cluster.Happened, Node: n.endpoint.ID, Moment: moment})
 		}
 	}
 }
@@ -165,7 +178,7 @@ func (n *node) died(report []byte) {
 		return
 	}
 	n.failToStart(fmt.Errorf("%s ended before it was ready: %s", n.name, text))
-	n.cluster.events.put(cluster.Event{Kind: cluster.Died, Node: n.endpoint.ID, Text: text})
+	n.cluster.events.Put(cluster.Event{Kind: cluster.Died, Node: n.endpoint.ID, Text: text})
 }
 
 // blameMachine ends the run without a verdict.
@@ -235,6 +248,7 @@ func (n *node) stop() error {
 		// An agent that cannot stop goes with its site.
 		if _, err := n.agent.Stop(ctx, &agentpb.Done{}); err == nil {
 			<-ctx.Done()
+			n.stopped = true
 		} else if status.Code(err) == codes.DeadlineExceeded {
 			// It has not reported its stall, so its node's silence would be held against the system.
 			frozen = agentError(n.name, err)

@@ -23,6 +23,9 @@ type Site struct {
 	Token string
 	// Remove takes the site down. It is called once.
 	Remove func() error
+	// Keep, if set, is called in place of Remove when the run has ended in good
+	// order. Its agents then wait for the next, with empty folders.
+	Keep func()
 }
 
 // Host is the container or namespace of one node.

@@ -39,7 +39,7 @@ func Start(ctx context.Context, spec cluster.Spec, site Site) (cluster.Cluster, 
 	c.tasks.Go(c.applyStates)
 	c.tasks.Go(func() {
 		agent.WatchStalls(c.ctx, func(length time.Duration) {
-			c.events.put(cluster.Event{Kind: cluster.Stalled, Length: length})
+			c.events.Put(cluster.Event{Kind: cluster.Stalled, Length: length})
 		})
 	})
 	for _, n := range c.nodes {

@@ -97,7 +97,7 @@ func (w *statusWatch) report(status history.Status) {
 		return
 	}
 	w.last, w.reported = status, time.Now()
-	w.events.put(cluster.Event{Kind: cluster.StatusChanged, Node: w.id, Status: status})
+	w.events.Put(cluster.Event{Kind: cluster.StatusChanged, Node: w.id, Status: status})
 }
 
 // closeIfCloser ignores failure, which says nothing of the system and comes too late to matter.

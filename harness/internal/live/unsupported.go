@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/mutiny/mutiny/harness/agent"
-	"github.com/mutiny/mutiny/harness/agent/binary"
 	"github.com/mutiny/mutiny/harness/cluster"
+	"github.com/mutiny/mutiny/harness/internal/binary"
 	"github.com/mutiny/mutiny/nemesis"
 )
 

@@ -31,8 +31,8 @@ func EncodeValue(v history.Value) *nodepb.Value {
 	return &nodepb.Value{Kind: &nodepb.Value_Json{Json: v.String()}}
 }
 
-// DecodeValue reverses EncodeValue.
-func DecodeValue(v *nodepb.Value) (history.Value, error) {
+// decodeValue reverses EncodeValue.
+func decodeValue(v *nodepb.Value) (history.Value, error) {
 	switch kind := v.GetKind().(type) {
 	case *nodepb.Value_Int:
 		return history.Int(kind.Int), nil
@@ -68,8 +68,8 @@ func CheckOperation(op *nodepb.Operation) error {
 
 // DecodeRequest reverses EncodeRequest.
 func DecodeRequest(op *nodepb.Operation) (nodes.Request, error) {
-	value, valueErr := DecodeValue(op.Value)
-	old, oldErr := DecodeValue(op.Old)
+	value, valueErr := decodeValue(op.Value)
+	old, oldErr := decodeValue(op.Old)
 	input := history.Input{F: op.F, Key: op.Key, Value: value, Old: old}
 	return nodes.Request{Session: op.Session, Seq: op.Seq, Input: input}, cmp.Or(valueErr, oldErr)
 }
@@ -100,7 +100,7 @@ func DecodeReply(answer *nodepb.Answer) nodes.Reply {
 	reply := nodes.Reply{Ticket: uint64(answer.Ticket), Code: nodes.Uncertain, Reason: answer.Message}
 	switch codes.Code(answer.Code) {
 	case codes.OK:
-		result, err := DecodeValue(answer.Value)
+		result, err := decodeValue(answer.Value)
 		if err != nil {
 			reply.Reason = "the result is not JSON: " + err.Error()
 			break

@@ -43,7 +43,7 @@ func TestValuesRoundTrip(t *testing.T) {
 	for _, want := range []history.Value{
 		history.Null, history.Int(0), history.Int(-1 << 63), history.String(""), history.String("7"), history.List(history.Int(1)),
 	} {
-		if got, err := DecodeValue(EncodeValue(want)); got != want || err != nil {
+		if got, err := decodeValue(EncodeValue(want)); got != want || err != nil {
 			t.Errorf("got %v, %v; want %v", got, err, want)
 		}
 	}

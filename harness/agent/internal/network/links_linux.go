@@ -108,4 +108,12 @@ func (l *Links) Set(states []*agentpb.Link) error {
 	return nil
 }
 
+// RemoveRules leaves the kernel with no rule of these links, which then take no further state.
+func (l *Links) RemoveRules() error {
+	if l.rules == nil {
+		return nil
+	}
+	return l.rules.set(nil)
+}
+
 func (k link) delayed() bool { return k.Delay+k.Jitter > 0 }

@@ -94,7 +94,7 @@ func compile(ctx context.Context, source, arch, path string) error {
 
 // sourceDir finds the module's source: where this file was compiled, or else through the go command.
 func sourceDir(ctx context.Context, thisFile string) (string, error) {
-	dir := strings.TrimSuffix(thisFile, "/harness/agent/binary/build.go")
+	dir := strings.TrimSuffix(thisFile, "/harness/internal/binary/build.go")
 	if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 		return dir, nil
 	}
