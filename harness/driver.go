@@ -108,6 +108,11 @@ func (d *driver) work() {
 		d.clients.hold()
 		d.loop(min(left(), d.run.Idle), full)
 	}
+	if d.run.Linger > 0 && !full() && !audit.Exercised(d.record.History) {
+		d.clients.generate(d.run.Rate)
+		d.loop(d.run.Linger, every(d, d.run.system.FailureTimeout/2, audit.Exercised))
+		d.clients.hold()
+	}
 }
 
 // proven returns a test of whether a hasty run has a finding already. It stays true once it is.

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	goruntime "runtime"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mutiny/mutiny/checkers"
+	"github.com/mutiny/mutiny/harness/cluster"
 	"github.com/mutiny/mutiny/harness/docker"
 	"github.com/mutiny/mutiny/nemesis"
 	"github.com/mutiny/mutiny/results"
@@ -23,7 +25,8 @@ type HuntOptions struct {
 	// Budget and Runs end the hunt, whichever comes first. With neither, it lasts a minute.
 	Budget time.Duration
 	Runs   int
-	// Jobs is how many runs go on at once: by default one for each core in the simulator, and one if live.
+	// Jobs is how many runs go on at once: by default one for each core. Of a live
+	// system that is four at most, and one unless all its roles are Contained.
 	Jobs int
 	// Shard and Shards make it take only every Shards-th seed, from the Shard-th. Shard counts from 0.
 	Shard, Shards int
@@ -43,6 +46,9 @@ type HuntOptions struct {
 // HuntGCPercent is a setting for debug.SetGCPercent that trades some megabytes
 // for speed: short runs leave a tiny live heap, which would be collected all the time.
 const HuntGCPercent = 1000
+
+// maxLiveJobs is low because an engine may have fewer cores than this machine, as in Docker Desktop.
+const maxLiveJobs = 4
 
 // maxKept bounds the folders of each of the two kinds, failed and unknown, that one hunt keeps.
 const maxKept = 20
@@ -87,6 +93,8 @@ type hunter struct {
 	started time.Time
 	// faults are the kinds that its runs draw from.
 	faults []nemesis.Kind
+	// opening are its first seeds, in the order in which it takes them.
+	opening []uint64
 
 	mu     sync.Mutex
 	hunt   results.Hunt
@@ -118,7 +126,13 @@ func (h *hunter) setUp(ctx context.Context) error {
 	if h.base.Runtime = first.Runtime; first.Runtime == Sim {
 		o.Jobs = cmp.Or(o.Jobs, goruntime.GOMAXPROCS(0))
 	}
+	if !slices.ContainsFunc(first.roles, func(role *cluster.Role) bool { return !role.Contained }) {
+		o.Jobs = cmp.Or(o.Jobs, min(goruntime.GOMAXPROCS(0), maxLiveJobs))
+	}
 	o.Jobs = cmp.Or(o.Jobs, 1)
+	if o.Runs == 0 || o.Runs >= openingSeeds {
+		h.opening = h.openingOrder()
+	}
 	h.hunt = results.NewHunt(h.system.Name, h.base.Seed)
 	h.hunt.Runtime, h.hunt.Bug, h.hunt.Expect, h.hunt.Shard, h.hunt.Shards = first.Runtime, h.base.Bug, o.Expect, o.Shard, o.Shards
 	if o.Resume != nil {
@@ -194,7 +208,31 @@ func (h *hunter) claim() (seed uint64, ok bool) {
 	}
 	h.claims++
 	h.hunt.SeedsTaken++
-	return h.base.Seed + uint64(h.options.Shard+(h.hunt.SeedsTaken-1)*h.options.Shards), true
+	if nth := h.hunt.SeedsTaken - 1; nth < len(h.opening) {
+		return h.opening[nth], true
+	}
+	return h.seed(h.hunt.SeedsTaken - 1), true
+}
+
+// seed returns the nth seed of the shard.
+func (h *hunter) seed(nth int) uint64 {
+	return h.base.Seed + uint64(h.options.Shard+nth*h.options.Shards)
+}
+
+// openingSeeds is how many seeds a hunt takes out of order.
+const openingSeeds = 256
+
+// openingOrder puts the seeds of short runs first: most flaws show in a few of those.
+func (h *hunter) openingOrder() []uint64 {
+	var short, long []uint64
+	for nth := range openingSeeds {
+		if seed := h.seed(nth); brief(seed) {
+			short = append(short, seed)
+		} else {
+			long = append(long, seed)
+		}
+	}
+	return append(short, long...)
 }
 
 // count adds a run to the totals, and reports whether it is new enough to keep.

@@ -37,10 +37,12 @@ const (
 // Each part of a run draws from its own stream of the seed, so that a change to
 // one, as in shrinking, leaves the others as they were.
 const (
-	planStream uint64 = iota + 1
+	lengthStream uint64 = iota
+	planStream
 	clientsStream
 	simulatorStream
 	variationStream
+	// workloadStream is the first of one for each workload.
 	workloadStream
 )
 
@@ -151,6 +153,8 @@ func (p *prepared) chooseSizes() error {
 		return fmt.Errorf("clients must be from %d, one for each workload, to %d, not %d", len(p.workloads), MaxClients, p.Clients)
 	case p.Duration < 0 || p.Duration > MaxDuration:
 		return fmt.Errorf("the duration must be above 0 and at most %v, not %v", MaxDuration, p.Duration)
+	case p.Linger < 0 || p.Linger > MaxDuration:
+		return fmt.Errorf("a run may linger for 0s to %v, not %v", MaxDuration, p.Linger)
 	case p.Rate != Unlimited && !(p.Rate >= 0.001):
 		return fmt.Errorf("the rate must be at least 0.001 operations a second, not %v", p.Rate)
 	case p.Rate*p.Duration.Seconds() > MaxOps:

@@ -47,6 +47,8 @@ type Scenario struct {
 	// Busy and Idle, if set, have the clients work and fall silent in turns of these lengths.
 	Busy time.Duration `json:"busy_ns,omitempty"`
 	Idle time.Duration `json:"idle_ns,omitempty"`
+	// Linger lets the work go on for up to this long past Duration, while some kind of operation has yet to succeed.
+	Linger time.Duration `json:"linger_ns,omitempty"`
 	// Sticky sends all operations on a key to one node, and from there only where that redirects them.
 	Sticky bool `json:"sticky,omitempty"`
 	// NoInvariants judges a simulated run as a live one is, without looking inside the nodes.

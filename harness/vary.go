@@ -61,11 +61,21 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 		s.Nodes = cmp.Or(given.Nodes, pick(random, 3, 3, 3, 4, 4, 5, 5, 5, pick(random, 2, 6, 7)))
 	}
 	s.Clients = cmp.Or(given.Clients, max(pick(random, 4, 8, 16, 32), len(s.Workloads)))
-	s.Duration = cmp.Or(given.Duration, pick(random, 20*timeout, 30*timeout, 40*timeout))
-	if s.Runtime == Sim {
-		// A simulation pays for each operation, and many flaws need few.
-		s.Rate = cmp.Or(given.Rate, pick(random, 15.0, 30, 60, 150)/timeout.Seconds())
+	length := pick(random, 20*timeout, 30*timeout, 40*timeout)
+	switch {
+	case !brief(s.Seed):
+	case s.Runtime == Sim:
+		length /= 4
+	default:
+		length /= 2 // A live cluster takes several time-outs to start and to recover.
 	}
+	s.Duration, s.Linger = cmp.Or(given.Duration, length), cmp.Or(given.Linger, 8*timeout)
+	// Each operation takes the cores' time from other runs, and many flaws need few.
+	rate := pick(random, 15.0, 30, 60, 150) / timeout.Seconds()
+	if s.Runtime != Sim {
+		rate = min(max(rate, defaultRate/2), defaultRate)
+	}
+	s.Rate = cmp.Or(given.Rate, rate)
 	s.Sticky = given.Sticky || random.IntN(3) == 0 && usual.system.Redirects
 	if given.Busy == 0 && random.IntN(4) == 0 {
 		s.Busy, s.Idle = pick(random, 2*timeout, 5*timeout), pick(random, timeout, 3*timeout, 6*timeout)
@@ -84,6 +94,9 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 	p.useFaults(p.Plan.Kinds())
 	return p, nil
 }
+
+// brief reports whether a seed is among the quarter whose runs are short.
+func brief(seed uint64) bool { return rand.New(rand.NewPCG(seed, lengthStream)).IntN(4) == 0 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 

@@ -88,6 +88,8 @@ type drawer struct {
 	urn []Kind
 	// moments holds each moment as often as faults should be aimed at it.
 	moments []string
+	// stretch, if not 0, scales the usual length of a window.
+	stretch float64
 	// alone is how long the opening window, and then the first cut of a leader, are left undisturbed.
 	alone time.Duration
 }
@@ -128,12 +130,18 @@ func (d *drawer) storm(start time.Duration) Plan {
 // depose has a storm begin with the leader cut off, and nothing else, for as long
 // as it takes to elect another. Most flaws of elections show in that overlap.
 func (d *drawer) depose(storm Plan) Plan {
-	cut := d.window(Partition, storm[0].Start)
-	cut.Shape, cut.Period, cut.Target, cut.Length = Isolate, 0, d.target(Leader, Leader, LeaderSide), d.scaled(2.5, 4)
+	cut := d.cutLeader(storm[0].Start, 2.5, 4)
 	if len(storm) == 1 {
 		return append(Plan{cut}, storm.Advanced(0, -cut.Length-d.Timeout)...)
 	}
 	return append(Plan{cut}, storm[1:].Advanced(0, storm[1].Start-cut.Start-2*d.Timeout)...)
+}
+
+// cutLeader isolates the leader for between low and high time-outs.
+func (d *drawer) cutLeader(start time.Duration, low, high float64) Window {
+	cut := d.window(Partition, start)
+	cut.Shape, cut.Period, cut.Target, cut.Length = Isolate, 0, d.target(Leader, Leader, LeaderSide), d.scaled(low, high)
+	return cut
 }
 
 // slowDown runs the leader's clock as slowly as it may while a cut lasts, which stretches any lease that it holds.
@@ -147,7 +155,8 @@ func (d *drawer) slowDown(cut Window) Window {
 }
 
 func (d *drawer) window(kind Kind, start time.Duration) Window {
-	w := Window{Kind: kind, Start: start.Round(time.Millisecond), Length: d.scaled(1.5, 6), Pick: d.rand.Uint32()}
+	stretch := cmp.Or(d.stretch, 1)
+	w := Window{Kind: kind, Start: start.Round(time.Millisecond), Length: d.scaled(1.5*stretch, 6*stretch), Pick: d.rand.Uint32()}
 	if d.rand.IntN(4) == 0 {
 		w.Length = d.scaled(0.1, 1.5)
 	}

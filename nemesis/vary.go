@@ -15,6 +15,7 @@ func Vary(profile Profile, random *rand.Rand) Plan {
 		return plan
 	}
 	d := &drawer{Profile: profile, rand: random}
+	d.stretch = oneOf(d, 0.6, 0.75, 1)
 	patterns, needed, calm := d.style()
 	if d.Optional {
 		d.Kinds = d.someKinds(needed)
@@ -24,10 +25,10 @@ func Vary(profile Profile, random *rand.Rand) Plan {
 	}
 	d.moments = append([]string{oneOf(d, d.Moments...), oneOf(d, d.Moments...)}, d.Moments[d.rand.IntN(len(d.Moments)):]...)
 
-	// A quiet end lets each kind of operation succeed, however harsh the rest.
-	d.Duration -= min(5*d.Timeout, d.Duration/5)
-	start := min(d.scaled(1, 2), d.Duration/5)
-	if first, ok := d.first(); ok && d.rand.IntN(2) == 0 {
+	// A quiet end lets clients see what the last faults did.
+	d.Duration -= min(d.Timeout, d.Duration/5)
+	start := min(d.scaled(0.3, 1.5), d.Duration/5)
+	if first, ok := d.first(); ok && d.rand.IntN(3) == 0 {
 		plan = Plan{first}
 		start += plan.end()
 	}
@@ -37,7 +38,7 @@ func Vary(profile Profile, random *rand.Rand) Plan {
 	for at := start; at < d.Duration; {
 		burst := oneOf(d, patterns...)(at)
 		plan = append(plan, burst...)
-		at = burst.end() + d.scaled(0.3, 3)
+		at = burst.end() + d.scaled(0.2, 2)
 	}
 	plan = d.finish(plan)
 	for i, w := range plan {
@@ -55,16 +56,20 @@ func (d *drawer) style() (patterns []pattern, needed []Kind, calm bool) {
 	steady := slices.DeleteFunc(slices.Clone(d.Kinds), func(k Kind) bool { return k != Crash && k != Partition })
 	provoking := slices.DeleteFunc(slices.Clone(d.Kinds), func(k Kind) bool { return len(d.Provoked[k]) == 0 })
 	switch style := d.rand.IntN(5); {
-	case style == 0 && len(steady) > 0:
+	case style == 0 && len(steady) > 0 && d.siegeLength()+2*d.Timeout < d.Duration:
 		return []pattern{func(start time.Duration) Plan { return d.siege(start, steady) }}, steady, true
 	case style == 1 && len(provoking) > 0:
 		kind := oneOf(d, provoking...)
 		return []pattern{func(start time.Duration) Plan { return d.interrupt(start, kind) }}, append(steady, kind), false
 	}
-	for range oneOf(d, 1, 1, 2, 3) {
-		patterns = append(patterns, oneOf[pattern](d, d.storm, d.barrage, d.ambush, d.chase))
+	choices := []pattern{d.storm, d.barrage, d.ambush, d.chase}
+	if slices.Contains(d.Kinds, Partition) && d.rand.IntN(2) == 0 {
+		choices, needed = append(choices, d.coup, d.coup), []Kind{Partition}
 	}
-	return patterns, nil, false
+	for range oneOf(d, 1, 1, 2, 3) {
+		patterns = append(patterns, oneOf(d, choices...))
+	}
+	return patterns, needed, false
 }
 
 // someKinds draws the kinds of one run besides those given: mostly a few, each by its weight.
@@ -99,6 +104,9 @@ func (d *drawer) weather(start time.Duration) Plan {
 	}
 	return plan
 }
+
+// coup cuts the leader off for about as long as it takes to elect another.
+func (d *drawer) coup(start time.Duration) Plan { return Plan{d.cutLeader(start, 1.2, 3)} }
 
 // barrage is many short windows, close together.
 func (d *drawer) barrage(start time.Duration) Plan {
@@ -152,7 +160,7 @@ func (d *drawer) interrupt(start time.Duration, kind Kind) Plan {
 
 // siege holds one steady fault or two for longer than the system may take to get over them.
 func (d *drawer) siege(start time.Duration, steady []Kind) Plan {
-	length := d.Recovery + 3*d.Timeout
+	length := d.siegeLength()
 	if start+length > d.Duration {
 		return d.ambush(start)
 	}
@@ -182,6 +190,8 @@ func (d *drawer) siege(start time.Duration, steady []Kind) Plan {
 	}
 	return Plan{long, other}
 }
+
+func (d *drawer) siegeLength() time.Duration { return d.Recovery + 3*d.Timeout }
 
 // aimed draws a window that opens at a moment, mostly on the node that had it.
 func (d *drawer) aimed(kind Kind, start time.Duration, moment string) Window {

@@ -11,6 +11,9 @@ import (
 // fairTries is how often an operation must fail under faults for its success before them not to count.
 const fairTries = 20
 
+// Exercised reports whether, by the history so far, each kind of operation has succeeded while faults were injected.
+func Exercised(h *history.History) bool { return idleOperations(h) == nil }
+
 // idleOperations names each kind of operation that never succeeded under
 // faults. A system that refuses all writes would pass every other check.
 func idleOperations(h *history.History) []string {

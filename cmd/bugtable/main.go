@@ -31,7 +31,7 @@ var (
 	first   = flag.Uint64("seed", rand.Uint64N(1e9), "seed of the first hunt")
 	budget  = flag.Duration("budget", time.Minute, "time for each hunt")
 	jobs    = flag.Int("jobs", 0, "runs at once")
-	compare = flag.Int("compare", 3, "simulated hunts for each bug with no invariants, and with plain random faults")
+	compare = flag.Int("compare", 10, "simulated hunts for each bug with no invariants, and with plain random faults")
 	briefly = flag.Duration("compare-budget", 20*time.Second, "time for each of those")
 	shrink  = flag.Duration("shrink", 10*time.Second, "time to shrink the first failure of each bug")
 	save    = flag.String("save", "", "folder in which to save each bug's shrunk scenario")

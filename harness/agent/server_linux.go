@@ -90,7 +90,9 @@ type server struct {
 	born     time.Time
 	attended atomic.Bool
 	reports  chan *agentpb.Report
+	// stopped is closed once Stop has been carried out, with stopErr.
 	stopped  chan struct{}
+	stopErr  error
 	listener net.Listener
 	exit     func()
 	// cleared says that the agent is fit for another run.
@@ -138,7 +140,7 @@ func (s *server) Attend(setup *agentpb.Setup, stream grpc.ServerStreamingServer[
 			}
 		case <-s.stopped:
 			if len(s.reports) == 0 {
-				return nil
+				return s.stopErr
 			}
 		case <-stream.Context().Done():
 			return stream.Context().Err()
@@ -189,7 +191,7 @@ func (s *server) Stop(context.Context, *agentpb.Done) (*agentpb.Done, error) {
 		err = s.node.clear()
 		s.cleared.Store(err == nil)
 	}
-	s.node = nil
+	s.node, s.stopErr = nil, err
 	close(s.stopped)
 	return &agentpb.Done{}, err
 }

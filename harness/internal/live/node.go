@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"slices"
@@ -45,7 +46,7 @@ type node struct {
 	// silent is closed once the agent's reports have ended. It is nil if they never began.
 	silent chan struct{}
 
-	// stopped says that the agent carried out the order to stop.
+	// stopped says, once the agent is silent, that it ended its run in good order.
 	stopped bool
 
 	started       atomic.Bool
@@ -139,6 +140,7 @@ func (n *node) follow(reports grpc.ServerStreamingClient[agentpb.Report], born t
 	for {
 		report, err := reports.Recv()
 		if err != nil {
+			n.stopped = errors.Is(err, io.EOF)
 			n.blameMachine(agentGone(n.name))
 			return
 		}
@@ -248,7 +250,6 @@ func (n *node) stop() error {
 		// An agent that cannot stop goes with its site.
 		if _, err := n.agent.Stop(ctx, &agentpb.Done{}); err == nil {
 			<-ctx.Done()
-			n.stopped = true
 		} else if status.Code(err) == codes.DeadlineExceeded {
 			// It has not reported its stall, so its node's silence would be held against the system.
 			frozen = agentError(n.name, err)
