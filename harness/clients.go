@@ -22,11 +22,11 @@ const (
 
 // clientPool hands the workloads' operations to free clients at the run's pace.
 type clientPool struct {
-	cluster cluster.Cluster
-	record  *recorder
-	rand    *rand.Rand
-	servers []int
-	timeout time.Duration
+	cluster           cluster.Cluster
+	record            *recorder
+	rand              *rand.Rand
+	servers           []int
+	timeout, failover time.Duration
 	// homes, if the run is sticky, gives the node to which each key's operations go.
 	homes map[string]int
 
@@ -63,6 +63,8 @@ type stream struct {
 	// free is a ring of the clients that wait for a turn, longest first.
 	free         []int
 	first, count int
+	// failingSince is when its reads, and its other operations, first failed after their last success, or 0.
+	failingSince [2]time.Duration
 }
 
 type client struct {
@@ -78,7 +80,8 @@ type client struct {
 
 func newClientPool(p *prepared, c cluster.Cluster, record *recorder) *clientPool {
 	pool := &clientPool{
-		cluster: c, record: record, rand: p.random(clientsStream), servers: p.servers, timeout: p.system.OpTimeout,
+		cluster: c, record: record, rand: p.random(clientsStream), servers: p.servers,
+		timeout: p.system.OpTimeout, failover: 3 * p.system.FailureTimeout,
 		streams: make([]stream, len(p.workloads)), due: never,
 	}
 	if p.Sticky {
@@ -235,6 +238,7 @@ func (p *clientPool) complete(id int, end history.Completion) *history.Op {
 	if op.Outcome == history.Info {
 		c.process += int32(len(p.clients))
 	}
+	s.track(op)
 	var rest time.Duration
 	switch {
 	case p.mode == readingBack && op.Outcome != history.OK:
@@ -250,6 +254,30 @@ func (p *clientPool) complete(id int, end history.Completion) *history.Op {
 	}
 	p.due = min(p.due, s.slot)
 	return op
+}
+
+// unserved reports whether the reads or the other operations of some workload have failed for longer than a failover takes.
+func (p *clientPool) unserved(now time.Duration) bool {
+	for i := range p.streams {
+		for _, since := range p.streams[i].failingSince {
+			if since != 0 && now-since > p.failover {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *stream) track(op *history.Op) {
+	since := &s.failingSince[0]
+	if op.F != history.Read && op.F != history.ReadAt {
+		since = &s.failingSince[1]
+	}
+	if op.Outcome == history.OK {
+		*since = 0
+	} else if *since == 0 {
+		*since = op.End
+	}
 }
 
 func (s *stream) enqueue(id int) {

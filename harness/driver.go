@@ -40,6 +40,8 @@ type driver struct {
 	nextChore time.Duration
 	roles     []string
 	moments   map[string]int
+	// proven says that a hasty run has seen a finding.
+	proven bool
 	// stopped ends every phase early, and err says that the harness is to blame.
 	stopped bool
 	err     error
@@ -80,7 +82,7 @@ func (d *driver) drive() error {
 	d.clients.generate(rate)
 	due := d.cluster.Now() + recovery
 	d.loop(2*(recovery+system.OpTimeout), every(d, choreEvery, func(h *history.History) bool {
-		return audit.Recovered(h) || d.cluster.Now() > due && audit.Overdue(h)
+		return audit.Recovered(h) || (d.proven || d.cluster.Now() > due) && audit.Overdue(h)
 	}))
 
 	d.enter(history.FinalReads, "final reads")
@@ -99,9 +101,12 @@ func (d *driver) drive() error {
 
 // work keeps the clients busy for the run's duration, but for its idle spells.
 func (d *driver) work() {
-	proven := d.proven()
-	full := func() bool { return len(d.record.Ops) >= MaxOps || proven() }
-	left := func() time.Duration { return d.began + d.run.Duration - d.cluster.Now() }
+	glance := every(d, max(d.run.system.FailureTimeout, d.run.Duration/maxGlances), d.glance)
+	full := func() bool {
+		d.proven = d.proven || d.options.hasty && glance()
+		return d.proven || len(d.record.Ops) >= MaxOps
+	}
+	left := func() time.Duration { return d.began + d.run.Duration + d.faults.waited - d.cluster.Now() }
 	for left() > 0 && !d.stopped && !full() {
 		d.clients.generate(d.run.Rate)
 		d.loop(min(left(), cmp.Or(d.run.Busy, never)), full)
@@ -115,21 +120,11 @@ func (d *driver) work() {
 	}
 }
 
-// proven returns a test of whether a hasty run has a finding already. It stays true once it is.
-func (d *driver) proven() func() bool {
-	if !d.options.hasty {
-		return func() bool { return false }
-	}
-	var found bool
-	look := every(d, max(d.run.system.FailureTimeout, d.run.Duration/maxGlances), func(h *history.History) bool {
-		ctx, cancel := context.WithTimeout(d.ctx, glanceTime)
-		defer cancel()
-		return len(audit.Check(ctx, h, d.run.checkOptions()).Findings) > 0
-	})
-	return func() bool {
-		found = found || look()
-		return found
-	}
+// glance reports whether the history has a finding already.
+func (d *driver) glance(h *history.History) bool {
+	ctx, cancel := context.WithTimeout(d.ctx, glanceTime)
+	defer cancel()
+	return len(audit.Check(ctx, h, d.run.checkOptions()).Findings) > 0
 }
 
 // heal repairs every fault, and gives a procedure some time to tidy up.

@@ -26,7 +26,7 @@ type HuntOptions struct {
 	Budget time.Duration
 	Runs   int
 	// Jobs is how many runs go on at once: by default one for each core. Of a live
-	// system that is four at most, and one unless all its roles are Contained.
+	// system that is four at most, and one if it is Heavy or has a role that is not Contained.
 	Jobs int
 	// Shard and Shards make it take only every Shards-th seed, from the Shard-th. Shard counts from 0.
 	Shard, Shards int
@@ -126,7 +126,7 @@ func (h *hunter) setUp(ctx context.Context) error {
 	if h.base.Runtime = first.Runtime; first.Runtime == Sim {
 		o.Jobs = cmp.Or(o.Jobs, goruntime.GOMAXPROCS(0))
 	}
-	if !slices.ContainsFunc(first.roles, func(role *cluster.Role) bool { return !role.Contained }) {
+	if !first.system.Heavy && !slices.ContainsFunc(first.roles, func(role *cluster.Role) bool { return !role.Contained }) {
 		o.Jobs = cmp.Or(o.Jobs, min(goruntime.GOMAXPROCS(0), maxLiveJobs))
 	}
 	o.Jobs = cmp.Or(o.Jobs, 1)

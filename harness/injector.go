@@ -32,6 +32,8 @@ type injector struct {
 	// used are the kinds of which a window has opened.
 	used []nemesis.Kind
 	due  time.Duration
+	// waited is how much of the run's Patience is spent.
+	waited time.Duration
 }
 
 type window struct {
@@ -75,6 +77,9 @@ func (j *injector) begin(now time.Duration) {
 }
 
 func (j *injector) advance(now time.Duration) {
+	if len(j.future) > 0 && j.future[0].next <= now && j.waited < j.run.Patience && j.clients.unserved(now) {
+		j.postpone(j.run.system.FailureTimeout / 2)
+	}
 	for len(j.future) > 0 && j.future[0].next <= now {
 		j.windows, j.future = append(j.windows, j.future[0]), j.future[1:]
 	}
@@ -89,6 +94,14 @@ func (j *injector) advance(now time.Duration) {
 	}
 	for _, w := range j.windows {
 		j.due = min(j.due, w.next)
+	}
+}
+
+// postpone holds back the windows whose starts have yet to come.
+func (j *injector) postpone(by time.Duration) {
+	j.waited += by
+	for _, w := range j.future {
+		w.next += by
 	}
 }
 

@@ -153,8 +153,8 @@ func (p *prepared) chooseSizes() error {
 		return fmt.Errorf("clients must be from %d, one for each workload, to %d, not %d", len(p.workloads), MaxClients, p.Clients)
 	case p.Duration < 0 || p.Duration > MaxDuration:
 		return fmt.Errorf("the duration must be above 0 and at most %v, not %v", MaxDuration, p.Duration)
-	case p.Linger < 0 || p.Linger > MaxDuration:
-		return fmt.Errorf("a run may linger for 0s to %v, not %v", MaxDuration, p.Linger)
+	case min(p.Linger, p.Patience) < 0 || max(p.Linger, p.Patience) > MaxDuration:
+		return fmt.Errorf("linger and patience must be from 0s to %v, not %v and %v", MaxDuration, p.Linger, p.Patience)
 	case p.Rate != Unlimited && !(p.Rate >= 0.001):
 		return fmt.Errorf("the rate must be at least 0.001 operations a second, not %v", p.Rate)
 	case p.Rate*p.Duration.Seconds() > MaxOps:

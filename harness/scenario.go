@@ -49,6 +49,9 @@ type Scenario struct {
 	Idle time.Duration `json:"idle_ns,omitempty"`
 	// Linger lets the work go on for up to this long past Duration, while some kind of operation has yet to succeed.
 	Linger time.Duration `json:"linger_ns,omitempty"`
+	// Patience is how long, in all, the plan may stand still while the system fails to serve. The
+	// next fault might free a system that is stuck for good. The run lasts that much longer.
+	Patience time.Duration `json:"patience_ns,omitempty"`
 	// Sticky sends all operations on a key to one node, and from there only where that redirects them.
 	Sticky bool `json:"sticky,omitempty"`
 	// NoInvariants judges a simulated run as a live one is, without looking inside the nodes.

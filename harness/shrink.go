@@ -228,7 +228,7 @@ func (s *shrinker) smaller() iter.Seq[Scenario] {
 		add(len(best.Workloads) > 1, func(c *Scenario) { c.Workloads = slices.Delete(slices.Clone(c.Workloads), i, i+1) })
 	}
 	add(best.Idle > 0, func(c *Scenario) { c.Busy, c.Idle = 0, 0 })
-	add(best.Linger > 0, func(c *Scenario) { c.Linger = 0 })
+	add(best.Linger+best.Patience > 0, func(c *Scenario) { c.Linger, c.Patience = 0, 0 })
 	add(best.Sticky, func(c *Scenario) { c.Sticky = false })
 	add(best.Nodes > 3, func(c *Scenario) { c.Nodes = 3 })
 	add(best.Nodes > 2 && best.Nodes != 4, func(c *Scenario) { c.Nodes-- })

@@ -65,6 +65,9 @@ type System struct {
 	MaxDelay time.Duration
 	// StartTimeout bounds the wait for its nodes to be ready.
 	StartTimeout time.Duration
+	// Heavy says that its nodes keep a core busy for seconds as they start, as JVMs do.
+	// A hunt then runs one cluster at a time, and does more in each run.
+	Heavy bool
 
 	// Settings and Bugs are what a scenario may choose. Configure, if set,
 	// adapts a copy of the system to the choice.

@@ -55,7 +55,11 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 	timeout := usual.system.FailureTimeout
 	s.Faults = usual.Faults
 	if len(given.Workloads) == 0 {
-		s.Workloads = some(random, usual.system.SafeWorkloads, min(pick(random, 1, 2, 2, 3), cmp.Or(given.Clients, MaxClients)))
+		count := pick(random, 1, 2, 2, 3)
+		if s.Runtime != Sim {
+			count++ // Live runs are few, so each must be able to show more.
+		}
+		s.Workloads = some(random, usual.system.SafeWorkloads, min(count, cmp.Or(given.Clients, MaxClients)))
 	}
 	if len(usual.system.Roles) <= 1 {
 		s.Nodes = cmp.Or(given.Nodes, pick(random, 3, 3, 3, 4, 4, 5, 5, 5, pick(random, 2, 6, 7)))
@@ -63,13 +67,14 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 	s.Clients = cmp.Or(given.Clients, max(pick(random, 4, 8, 16, 32), len(s.Workloads)))
 	length := pick(random, 20*timeout, 30*timeout, 40*timeout)
 	switch {
-	case !brief(s.Seed):
+	case !brief(s.Seed) || usual.system.Heavy:
 	case s.Runtime == Sim:
 		length /= 4
 	default:
 		length /= 2 // A live cluster takes several time-outs to start and to recover.
 	}
 	s.Duration, s.Linger = cmp.Or(given.Duration, length), cmp.Or(given.Linger, 8*timeout)
+	s.Patience = cmp.Or(given.Patience, 2*usual.system.Promises.Recovery)
 	// Each operation takes the cores' time from other runs, and many flaws need few.
 	rate := pick(random, 15.0, 30, 60, 150) / timeout.Seconds()
 	if s.Runtime != Sim {
@@ -89,7 +94,7 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 		return p, nil
 	}
 	profile := p.profile()
-	profile.Optional = len(given.Faults) == 0
+	profile.Optional, profile.Mixed = len(given.Faults) == 0, p.system.Heavy
 	p.Plan = nemesis.Vary(profile, p.random(planStream))
 	p.useFaults(p.Plan.Kinds())
 	return p, nil

@@ -17,7 +17,7 @@ func Vary(profile Profile, random *rand.Rand) Plan {
 	d := &drawer{Profile: profile, rand: random}
 	d.stretch = oneOf(d, 0.6, 0.75, 1)
 	patterns, needed, calm := d.style()
-	if d.Optional {
+	if d.Optional && !d.Mixed {
 		d.Kinds = d.someKinds(needed)
 	}
 	for _, kind := range d.Kinds {
@@ -28,7 +28,7 @@ func Vary(profile Profile, random *rand.Rand) Plan {
 	// A quiet end lets clients see what the last faults did.
 	d.Duration -= min(d.Timeout, d.Duration/5)
 	start := min(d.scaled(0.3, 1.5), d.Duration/5)
-	if first, ok := d.first(); ok && d.rand.IntN(3) == 0 {
+	if first, ok := d.first(); ok && (d.rand.IntN(3) == 0 || d.Mixed) {
 		plan = Plan{first}
 		start += plan.end()
 	}
@@ -56,6 +56,7 @@ func (d *drawer) style() (patterns []pattern, needed []Kind, calm bool) {
 	steady := slices.DeleteFunc(slices.Clone(d.Kinds), func(k Kind) bool { return k != Crash && k != Partition })
 	provoking := slices.DeleteFunc(slices.Clone(d.Kinds), func(k Kind) bool { return len(d.Provoked[k]) == 0 })
 	switch style := d.rand.IntN(5); {
+	case d.Mixed:
 	case style == 0 && len(steady) > 0 && d.siegeLength()+2*d.Timeout < d.Duration:
 		return []pattern{func(start time.Duration) Plan { return d.siege(start, steady) }}, steady, true
 	case style == 1 && len(provoking) > 0:
@@ -63,8 +64,14 @@ func (d *drawer) style() (patterns []pattern, needed []Kind, calm bool) {
 		return []pattern{func(start time.Duration) Plan { return d.interrupt(start, kind) }}, append(steady, kind), false
 	}
 	choices := []pattern{d.storm, d.barrage, d.ambush, d.chase}
-	if slices.Contains(d.Kinds, Partition) && d.rand.IntN(2) == 0 {
+	if slices.Contains(d.Kinds, Partition) && (d.rand.IntN(2) == 0 || d.Mixed) {
 		choices, needed = append(choices, d.coup, d.coup), []Kind{Partition}
+		if len(d.Callers) > 0 {
+			choices = append(choices, slices.Repeat([]pattern{d.lostReplies}, len(choices))...)
+		}
+	}
+	if d.Mixed {
+		return choices, needed, false
 	}
 	for range oneOf(d, 1, 1, 2, 3) {
 		patterns = append(patterns, oneOf(d, choices...))
@@ -107,6 +114,13 @@ func (d *drawer) weather(start time.Duration) Plan {
 
 // coup cuts the leader off for about as long as it takes to elect another.
 func (d *drawer) coup(start time.Duration) Plan { return Plan{d.cutLeader(start, 1.2, 3)} }
+
+// lostReplies lets callers' requests take effect unanswered, for about as long as they wait before they ask again.
+func (d *drawer) lostReplies(start time.Duration) Plan {
+	w := d.window(Partition, start)
+	w.Role, w.Shape, w.Period, w.Target, w.Length = oneOf(d, d.Callers...), Inbound, 0, oneOf(d, Majority, All), d.scaled(1, 3)
+	return Plan{w}
+}
 
 // barrage is many short windows, close together.
 func (d *drawer) barrage(start time.Duration) Plan {

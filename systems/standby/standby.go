@@ -45,6 +45,7 @@ func System() harness.System {
 		CallerRoles:      []string{contenderRole},
 		OpTimeout:        time.Second,
 		StartTimeout:     zookeeper.StartTimeout,
+		Heavy:            true,
 		Settings:         slices.Concat(contenderSettings, []harness.Setting{fencing, zookeeper.ImageSetting}),
 		Bugs:             standby.Bugs,
 		Configure:        configure,

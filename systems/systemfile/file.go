@@ -41,6 +41,7 @@ type file struct {
 	StartTimeout   duration `yaml:"start-timeout"`
 	MaxDelay       duration `yaml:"max-delay"`
 	ClockDrift     float64  `yaml:"clock-drift"`
+	Heavy          bool     `yaml:"heavy"`
 }
 
 type role struct {
@@ -53,6 +54,8 @@ type role struct {
 	Dockerfile text            `yaml:"dockerfile"`
 	Paths      words           `yaml:"paths"`
 	Ports      []uint16        `yaml:"ports"`
+	Contained  bool            `yaml:"contained"`
+	Moments    map[string]text `yaml:"moments"`
 }
 
 // list is a text made of one piece for each of some nodes, such as a list of peers.

@@ -14,6 +14,7 @@ import (
 	"github.com/mutiny/mutiny/harness"
 	"github.com/mutiny/mutiny/harness/cluster"
 	"github.com/mutiny/mutiny/nemesis"
+	"github.com/mutiny/mutiny/nodes"
 	"github.com/mutiny/mutiny/systems/contract"
 	"github.com/mutiny/mutiny/systems/internal/lineclient"
 )
@@ -32,7 +33,7 @@ func (f *file) system(path string) harness.System {
 			Recovery: time.Duration(p.Recovery), MaxStall: time.Duration(p.MaxStall),
 		},
 		FailureTimeout: time.Duration(f.FailureTimeout), OpTimeout: time.Duration(f.OpTimeout),
-		StartTimeout: time.Duration(f.StartTimeout), MaxDelay: time.Duration(f.MaxDelay), ClockDrift: f.ClockDrift,
+		StartTimeout: time.Duration(f.StartTimeout), MaxDelay: time.Duration(f.MaxDelay), ClockDrift: f.ClockDrift, Heavy: f.Heavy,
 		Configure: func(system *harness.System, choice harness.Choice) error {
 			return scope{file: f, folder: filepath.Dir(path), settings: choice.Settings}.configure(system)
 		},
@@ -90,12 +91,16 @@ func (s scope) configure(system *harness.System) error {
 func (s scope) role(r role) cluster.Role {
 	made := cluster.Role{
 		Name: r.name(), Count: int(r.Count), Image: s.text(r.Image), Dockerfile: s.path(s.text(r.Dockerfile)),
+		Contained: r.Contained, Moments: map[nodes.Moment]string{},
 		Env: func(self cluster.Member, all []cluster.Member) map[string]string {
 			return s.asMember(self, all).texts(r.Env)
 		},
 		Files: func(self cluster.Member, all []cluster.Member) map[string]string {
 			return s.asMember(self, all).texts(r.Files)
 		},
+	}
+	for moment, logged := range r.Moments {
+		made.Moments[nodes.Moment(moment)] = logged.value
 	}
 	made.Command = func(self cluster.Member, all []cluster.Member) []string {
 		command := s.asMember(self, all).words(r.Command)

@@ -29,6 +29,7 @@ func System() harness.System {
 		StartTimeout:   StartTimeout,
 		// Recovery allows for three JVMs that start at once on a busy machine.
 		Promises: history.Promises{Recovery: 30 * time.Second},
+		Heavy:    true,
 		Settings: []harness.Setting{
 			{
 				Name: "reads", Default: "ordered", Choices: []string{"ordered", "follower", "none"}, Safe: []string{"ordered", "none"},

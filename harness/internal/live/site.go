@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 
@@ -59,6 +60,8 @@ func Validate(spec cluster.Spec) error {
 			return fmt.Errorf("%s has no command", node.Name)
 		case role.Image != "" && role.Dockerfile != "":
 			return fmt.Errorf("%s has both an image and a Dockerfile", node.Name)
+		case slices.Contains(slices.Collect(maps.Values(role.Moments)), ""):
+			return fmt.Errorf("%s has a moment with no text to look for in its log", node.Name)
 		case slices.ContainsFunc(role.Ports, func(port int) bool { return port < 1 || port > 65535 || port == agent.Port }):
 			return fmt.Errorf("%s has ports %v; each must be from 1 to 65535, and %d is the agent's", node.Name, role.Ports, agent.Port)
 		}
