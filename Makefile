@@ -43,8 +43,9 @@ nightly-hunt: build
 		$(if $(NIGHT),--night '$(NIGHT)') $(if $(RUNTIME),--runtime '$(RUNTIME)') $(if $(MAX_DISK),--max-disk '$(MAX_DISK)'))
 
 # One package at a time, since live clusters that starve each other prove nothing.
-nightly-tests:
+nightly-tests: build
 	CGO_ENABLED=0 go test -tags nightly -count 1 -p 1 -timeout 2h ./...
+	bin/mutiny suite raft faults
 
 lint:
 	go vet -tags nightly ./...

@@ -270,7 +270,7 @@ func (p *clientPool) unserved(now time.Duration) bool {
 
 func (s *stream) track(op *history.Op) {
 	since := &s.failingSince[0]
-	if op.F != history.Read && op.F != history.ReadAt {
+	if !op.Reads() {
 		since = &s.failingSince[1]
 	}
 	if op.Outcome == history.OK {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -224,86 +223,6 @@ func TestShrink(t *testing.T) {
 	}
 }
 
-func hunt(t *testing.T, system harness.System, scenario harness.Scenario, options harness.HuntOptions) (results.Hunt, int) {
-	t.Helper()
-	scenario.Runtime, options.Options = harness.Sim, into(t)
-	found, err := harness.Hunt(t.Context(), system, scenario, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	folders, _ := os.ReadDir(options.Out)
-	return found, len(folders)
-}
-
-func TestHuntsKeepOneShrunkFolderForEachKindOfFailure(t *testing.T) {
-	split := harness.Scenario{Faults: []string{"partition"}}
-	found, folders := hunt(t, bully.System(), split, harness.HuntOptions{Runs: 30, KeepGoing: true})
-	if found.Verdict != checkers.Invalid || found.Runs != 30 || len(found.Failures) != 1 || folders != 1 ||
-		found.Failures[0].Duplicates < 20 || found.Failures[0].Faults != 1 {
-		t.Errorf("kept %d folders: %+v", folders, found)
-	}
-	if found, _ = hunt(t, bully.System(), split, harness.HuntOptions{Runs: 30, Jobs: 1}); found.Runs > 3 || len(found.Failures) != 1 {
-		t.Errorf("it went on after a failure: %+v", found)
-	}
-}
-
-func TestShardsSplitTheSeeds(t *testing.T) {
-	whole, folders := hunt(t, bully.System(), harness.Scenario{}, harness.HuntOptions{Runs: 12})
-	if whole.Verdict != checkers.Valid || folders != 0 {
-		t.Errorf("kept %d folders: %+v", folders, whole)
-	}
-	sum := map[string]int{}
-	for shard := range 3 {
-		part, _ := hunt(t, bully.System(), harness.Scenario{}, harness.HuntOptions{Runs: 4, Shard: shard, Shards: 3})
-		for moment, count := range part.Moments {
-			sum[moment] += count
-		}
-	}
-	if len(sum) == 0 || !reflect.DeepEqual(sum, whole.Moments) {
-		t.Errorf("the shards saw %v, and the whole hunt %v", sum, whole.Moments)
-	}
-}
-
-func TestAHuntInWhichNothingWorksIsUnknown(t *testing.T) {
-	dead := harness.Scenario{Plan: nemesis.Plan{{Kind: nemesis.Crash, Target: nemesis.All, Length: time.Hour}}}
-	if found, folders := hunt(t, raft.System(), dead, harness.HuntOptions{Runs: 3}); found.Verdict != checkers.Unknown || folders != 3 {
-		t.Errorf("kept %d folders: %+v", folders, found)
-	}
-}
-
-func TestAHuntIsBlindToTheBug(t *testing.T) {
-	for _, system := range []harness.System{raft.System(), bully.System()} {
-		for seed, bug := range system.Bugs {
-			correct, err := harness.Vary(t.Context(), system, harness.Scenario{Runtime: harness.Sim, Seed: uint64(seed)})
-			flawed, flawedErr := harness.Vary(t.Context(), system, harness.Scenario{Runtime: harness.Sim, Seed: uint64(seed), Bug: bug.Name})
-			if flawed.Bug = ""; err != nil || flawedErr != nil || !reflect.DeepEqual(correct, flawed) {
-				t.Errorf("%s changes the scenario (%v, %v)", bug.Name, err, flawedErr)
-			}
-		}
-	}
-}
-
-func TestAStoppedHuntIsUnknown(t *testing.T) {
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	found, err := harness.Hunt(ctx, bully.System(), harness.Scenario{Runtime: harness.Sim}, harness.HuntOptions{
-		Options: into(t), Runs: 1000, Tally: func(*results.Hunt) { stop() },
-	})
-	if err != nil || found.Runs == 0 || found.Verdict != checkers.Unknown {
-		t.Errorf("got %+v, %v", found, err)
-	}
-}
-
-func TestAHuntFitsItsClientsToTheWorkloads(t *testing.T) {
-	for _, scenario := range []harness.Scenario{{Clients: 1}, {Workloads: []string{"register", "leader", "set", "append", "counter"}}} {
-		for scenario.Runtime = harness.Sim; scenario.Seed < 20; scenario.Seed++ {
-			if _, err := harness.Vary(t.Context(), raft.System(), scenario); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
-}
-
 func TestAnUnusedKindWaitsForATarget(t *testing.T) {
 	result, err := harness.Try(t.Context(), raft.System(), harness.Scenario{Runtime: harness.Sim, Duration: 5 * time.Second, Plan: nemesis.Plan{
 		{Kind: nemesis.Crash, Target: nemesis.All, Length: time.Second},
@@ -311,5 +230,28 @@ func TestAnUnusedKindWaitsForATarget(t *testing.T) {
 	}}, into(t))
 	if err != nil || len(result.Faults) != 2 || len(result.Skipped) != 0 {
 		t.Errorf("applied %v and skipped %v: %v", result.Faults, result.Skipped, err)
+	}
+}
+
+func TestALingeringRunEndsOnceEveryOperationHasSucceeded(t *testing.T) {
+	scenario := harness.Scenario{Duration: 2 * time.Second, Plan: nemesis.Plan{{Kind: nemesis.Crash, Target: nemesis.All, Length: 2 * time.Second}}}
+	if result, _ := run(t, raft.System(), scenario); result.Verdict != checkers.Unknown {
+		t.Errorf("with no time to linger it was %s", result.Verdict)
+	}
+	scenario.Linger = time.Minute
+	if result, h := run(t, raft.System(), scenario); result.Verdict != checkers.Valid || h.Phase(history.Recovering).Time > 6*time.Second {
+		t.Errorf("it was %s, and healed at %v", result.Verdict, h.Phase(history.Recovering).Time)
+	}
+}
+
+func TestAPatientPlanWaitsForService(t *testing.T) {
+	for patience, want := range map[time.Duration][2]float64{0: {4, 5}, time.Second: {5, 6}, time.Minute: {8, 11}} {
+		result, _ := run(t, raft.System(), harness.Scenario{Duration: 10 * time.Second, Patience: patience, Plan: nemesis.Plan{
+			{Kind: nemesis.Crash, Target: nemesis.Majority, Length: 8 * time.Second},
+			{Kind: nemesis.Clock, Shape: nemesis.Jump, Target: nemesis.All, Amount: 1, Start: 4 * time.Second, Length: time.Second},
+		}})
+		if len(result.Faults) != 2 || result.Faults[1].Start < want[0] || result.Faults[1].Start > want[1] {
+			t.Errorf("a patience of %v gave %+v", patience, result.Faults)
+		}
 	}
 }

@@ -37,7 +37,7 @@ type HuntOptions struct {
 	// Vary, if set, makes each run's scenario in place of the function Vary.
 	Vary func(ctx context.Context, system System, scenario Scenario) (Scenario, error)
 	// Resume, if set, is an earlier hunt of the same scenario and shard, which this one takes over and adds to.
-	// Budget and Runs then count from now.
+	// Budget and Runs then count from now. Both hunts must have KeepGoing, which takes the seeds in order.
 	Resume *results.Hunt
 	// Tally, if set, is shown the totals after each run. It must not keep them.
 	Tally func(*results.Hunt)
@@ -130,7 +130,7 @@ func (h *hunter) setUp(ctx context.Context) error {
 		o.Jobs = cmp.Or(o.Jobs, min(goruntime.GOMAXPROCS(0), maxLiveJobs))
 	}
 	o.Jobs = cmp.Or(o.Jobs, 1)
-	if o.Runs == 0 || o.Runs >= openingSeeds {
+	if first.Runtime == Sim && !o.KeepGoing && (o.Runs == 0 || o.Runs >= openingSeeds) {
 		h.opening = h.openingOrder()
 	}
 	h.hunt = results.NewHunt(h.system.Name, h.base.Seed)
@@ -219,7 +219,7 @@ func (h *hunter) seed(nth int) uint64 {
 	return h.base.Seed + uint64(h.options.Shard+nth*h.options.Shards)
 }
 
-// openingSeeds is how many seeds a hunt takes out of order.
+// openingSeeds is how many seeds a simulated hunt takes out of order, if it is to end at its first failure.
 const openingSeeds = 256
 
 // openingOrder puts the seeds of short runs first: most flaws show in a few of those.

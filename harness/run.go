@@ -135,6 +135,9 @@ func (p *prepared) execute(ctx context.Context, options Options, sinks sinks, st
 	if report.Err != nil {
 		return results.Result{}, nil, fmt.Errorf("checking the history: %w", report.Err)
 	}
+	if d.proven && report.Verdict() == checkers.Valid {
+		report.Reasons = []string{"the work was ended early, for a finding that did not stand"}
+	}
 	checked := time.Now()
 	result := results.Summarize(record.History, report)
 	result.Name, result.Expect, result.Moments = options.Name, options.Expect, d.moments

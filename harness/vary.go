@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/mutiny/mutiny/nemesis"
 )
@@ -66,12 +67,10 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 	}
 	s.Clients = cmp.Or(given.Clients, max(pick(random, 4, 8, 16, 32), len(s.Workloads)))
 	length := pick(random, 20*timeout, 30*timeout, 40*timeout)
-	switch {
-	case !brief(s.Seed) || usual.system.Heavy:
-	case s.Runtime == Sim:
+	if s.Runtime == Sim && brief(s.Seed) {
 		length /= 4
-	default:
-		length /= 2 // A live cluster takes several time-outs to start and to recover.
+	} else if s.Runtime != Sim && !usual.system.Heavy {
+		length /= pick[time.Duration](random, 1, 2, 2)
 	}
 	s.Duration, s.Linger = cmp.Or(given.Duration, length), cmp.Or(given.Linger, 8*timeout)
 	s.Patience = cmp.Or(given.Patience, 2*usual.system.Promises.Recovery)
@@ -100,7 +99,7 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 	return p, nil
 }
 
-// brief reports whether a seed is among the quarter whose runs are short.
+// brief reports whether a seed is among the quarter whose simulated runs are short.
 func brief(seed uint64) bool { return rand.New(rand.NewPCG(seed, lengthStream)).IntN(4) == 0 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }

@@ -36,7 +36,7 @@ type Profile struct {
 	Provoked map[Kind][]string
 	// Optional lets a varied plan leave kinds out.
 	Optional bool
-	// Mixed has a varied plan use every pattern, for a system that gets too few runs to give each its own.
+	// Mixed has a varied plan use all kinds and many patterns, for a system that gets too few runs to give each its own.
 	Mixed bool
 	// First are windows of which the first that fits the run opens the plan, alone.
 	First []Window
@@ -143,8 +143,14 @@ func (d *drawer) depose(storm Plan) Plan {
 func (d *drawer) cutLeader(start time.Duration, low, high float64) Window {
 	cut := d.window(Partition, start)
 	cut.Shape, cut.Period, cut.Target, cut.Length = Isolate, 0, d.target(Leader, Leader, LeaderSide), d.scaled(low, high)
-	if slices.Contains(d.Unled, cut.Role) {
-		cut.Role = ""
+	if !slices.Contains(d.Unled, cut.Role) {
+		return cut
+	}
+	roles := d.Roles[Partition]
+	if led := slices.IndexFunc(roles, func(role string) bool { return !slices.Contains(d.Unled, role) }); led >= 0 {
+		cut.Role = roles[led]
+	} else {
+		cut.Target = cut.Target.leaderless()
 	}
 	return cut
 }

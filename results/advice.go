@@ -10,7 +10,7 @@ var remedies = []struct {
 	{regexp.MustCompile(`^the machine stood still`), "Run it on a machine with idle cores, or give the system longer time-outs."},
 	{regexp.MustCompile(`^the fault .* failed its probe`), "Run 'mutiny doctor' to see which faults work on this machine, and read the nodes' logs."},
 	{
-		regexp.MustCompile(`^(the client failed|no (operation|\S+ of the)\b[^:(]* succeeded)`),
+		regexp.MustCompile(`^(the client failed|no (operation|\S+ of the \S+ workload) .*succeeded)`),
 		"Run it with --faults none to see whether the client works at all; if so, use a longer --duration or fewer faults.",
 	},
 	{regexp.MustCompile(`^the \S+ workload got no turn`), "Use a longer --duration or a higher --rate."},

@@ -50,7 +50,7 @@ type service struct {
 }
 
 func serviceOf(op *history.Op) service {
-	return service{workload: op.Workload, reads: op.F == history.Read || op.F == history.ReadAt}
+	return service{workload: op.Workload, reads: op.Reads()}
 }
 
 func rangedServiceOf(op *history.Op, ranges []string) service {

@@ -72,6 +72,9 @@ type Completion struct {
 // system, because its client hung, died or made no sense.
 const ClientFailure = "client failure"
 
+// Reads reports whether the operation only reads.
+func (op *Op) Reads() bool { return op.F == Read || op.F == ReadAt }
+
 // ClientFailed reports whether the operation's error is a ClientFailure.
 func (op *Op) ClientFailed() bool { return strings.Contains(op.Error, ClientFailure) }
 

@@ -31,8 +31,8 @@ var (
 	first   = flag.Uint64("seed", rand.Uint64N(1e9), "seed of the first hunt")
 	budget  = flag.Duration("budget", time.Minute, "time for each hunt")
 	jobs    = flag.Int("jobs", 0, "runs at once")
-	compare = flag.Int("compare", 10, "simulated hunts for each bug with no invariants, and with plain random faults")
-	briefly = flag.Duration("compare-budget", 20*time.Second, "time for each of those")
+	compare = flag.Int("compare", 9, "simulated hunts for each bug with no invariants, and with plain random faults")
+	briefly = flag.Duration("compare-budget", 10*time.Second, "time for each of those")
 	shrink  = flag.Duration("shrink", 10*time.Second, "time to shrink the first failure of each bug")
 	save    = flag.String("save", "", "folder in which to save each bug's shrunk scenario")
 )
@@ -87,8 +87,9 @@ func printTable(ctx context.Context) error {
 				ratios = append(ratios, ratio)
 			}
 		}
-		fmt.Printf("Within %v, client histories alone catch %d. Plain random faults find %d; those that both find, in a median of %.1f times as long.\n",
-			*briefly, histories.found(), plain.found(), ratios.median())
+		soon := slices.DeleteFunc(ours, func(s float64) bool { return s > briefly.Seconds() })
+		fmt.Printf("Within %v hunts find %d, and %d from client histories alone. Plain random faults find %d; those that both find, in a median of %.1f times as long.\n",
+			*briefly, len(soon), histories.found(), plain.found(), ratios.median())
 	}
 	return nil
 }
@@ -101,6 +102,8 @@ var missed = math.Inf(1)
 func (t times) found() int {
 	return len(slices.DeleteFunc(slices.Clone(t), func(s float64) bool { return s == missed }))
 }
+
+func (t times) misses() int { return len(t) - t.found() }
 
 func (t times) median() float64 {
 	if len(t) == 0 {
@@ -160,23 +163,28 @@ func measure(ctx context.Context, system harness.System, bug string) (m measurem
 			m.faults, err = fmt.Sprint(failure.Faults), saveScenario(failure.Dir, bug)
 		}
 	}
+	// Once most hunts have missed, so has their median.
 	for n := range *compare {
-		hunt(n, &m.histories, true, harness.HuntOptions{Budget: *briefly})
-		hunt(n, &m.plain, false, harness.HuntOptions{Budget: *briefly, Vary: plainRandomFaults})
+		if m.histories.misses() <= *compare/2 {
+			hunt(n, &m.histories, true, harness.HuntOptions{Budget: *briefly})
+		}
+		if m.plain.misses() <= *compare/2 {
+			hunt(n, &m.plain, false, harness.HuntOptions{Budget: *briefly, Vary: plainRandomFaults})
+		}
 	}
 	return m, err
 }
 
 // plainRandomFaults is the yardstick: a minute of one random fault at a time,
-// changed every ten seconds as in Jepsen's defaults. All else varies as in any
-// hunt, so that each bug's setting comes up and only the plans are compared.
+// changed every ten seconds and judged at the end, as in Jepsen's defaults. All
+// else varies as in any hunt, so that each bug's setting comes up.
 func plainRandomFaults(ctx context.Context, system harness.System, scenario harness.Scenario) (harness.Scenario, error) {
 	scenario.Duration, scenario.Faults = time.Minute, []string{harness.AllFaults}
 	scenario, err := harness.Vary(ctx, system, scenario)
 	if err != nil {
 		return scenario, err
 	}
-	scenario.Plan = nil
+	scenario.Plan, scenario.Linger, scenario.Patience = nil, 0, 0
 	profile, err := harness.Profile(ctx, system, scenario)
 	scenario.Plan = nemesis.Sparse(profile, 10*time.Second, rand.New(rand.NewPCG(scenario.Seed, 0)))
 	return scenario, err

@@ -82,7 +82,7 @@ valid keep their folders.`,
 	set := cmd.Flags()
 	set.DurationVar(&options.Budget, "budget", 0, "how long to hunt (default 1m, unless --runs is given)")
 	set.IntVar(&options.Runs, "runs", 0, "`number` of runs after which to stop")
-	set.IntVar(&options.Jobs, "jobs", 0, "`number` of runs at once (default: one a core)")
+	set.IntVar(&options.Jobs, "jobs", 0, "`number` of runs at once (default: one a core, if the system is light enough)")
 	set.StringVar(&shard, "shard", "", "take part `I/N` of the seeds, I from 0; --seed then defaults to 0")
 	set.BoolVar(&options.KeepGoing, "keep-going", false, "go on after a failure")
 	set.DurationVar(&options.ShrinkBudget, "shrink-budget", 0, "how long to shrink each failure (default 30s)")

@@ -16,6 +16,7 @@ lists:
 roles:
   - name: server
     ports: [2379]
+    contained: true
     command:
       - etcd
       - --name=${name}

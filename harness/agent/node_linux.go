@@ -42,11 +42,11 @@ func newNode(setup *agentpb.Setup, report func(*agentpb.Report)) (*node, error) 
 	if n.links, err = network.Open(setup.Peers, int(setup.Index), Port, uses); err != nil {
 		return nil, err
 	}
-	n.program.mounted = uses(nemesis.Power) || uses(nemesis.SlowDisk)
-	if n.disk, err = newNodeDisk(setup.Home, n.log, n.program.mounted); err != nil {
+	mounted := uses(nemesis.Power) || uses(nemesis.SlowDisk)
+	if n.disk, err = newNodeDisk(setup.Home, n.log, mounted); err != nil {
 		return nil, err
 	}
-	if n.program.mounted && !builtIn(setup.Command) {
+	if mounted && !builtIn(setup.Command) {
 		n.program.hooks.Sync = n.disk.syncAll
 	}
 	if uses(nemesis.Clock) {

@@ -52,11 +52,9 @@ func startProcess(program *program, log *nodeLog, died func(how string, lastLine
 		// One thread starts the node and waits for it, as a tracer must. It
 		// takes on the node's restrictions, so it is not used again.
 		runtime.LockOSThread()
-		if program.mounted {
-			if err := giveUpMounting(); err != nil {
-				started <- err
-				return
-			}
+		if err := giveUpMounting(); err != nil {
+			started <- err
+			return
 		}
 		pid, err := forkExec(program.path, program.args, &syscall.ProcAttr{
 			Dir:   program.dir,
@@ -101,6 +99,7 @@ func waitForAny() (pid int, status unix.WaitStatus, err error) {
 }
 
 // giveUpMounting takes CAP_SYS_ADMIN from this thread and all that it starts.
+// The agent may have it for a disk, in this run or another.
 func giveUpMounting() error {
 	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
 	if err := unix.Capget(&header, &sets[0]); err != nil {

@@ -27,8 +27,6 @@ type program struct {
 	owner *syscall.Credential
 	// hooks, if any is set, have the node traced.
 	hooks trace.Hooks
-	// mounted says that the agent has the right to mount, which the node must not inherit.
-	mounted bool
 }
 
 // install makes the node's folders, config files and environment, and finds its program.

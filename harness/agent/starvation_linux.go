@@ -13,29 +13,47 @@ const starvationTick = 4 * shortestStall
 // watchStarvation reports the stretches in which the node mostly waited for a core, until ctx ends.
 // WatchStalls misses those: the kernel lets a process that mostly sleeps go first.
 func watchStarvation(ctx context.Context, report func(length time.Duration)) {
-	for before := map[int]time.Duration{}; ctx.Err() == nil; time.Sleep(starvationTick) {
-		now := coreWaits()
-		var waited time.Duration
-		for id, total := range now {
-			waited += max(total-before[id], 0)
-		}
-		// Work moves from thread to thread, so their waits add up, but several may wait at once.
-		if before = now; waited >= starvationTick/2 {
-			report(min(waited, starvationTick))
+	var hunger hunger
+	for ; ctx.Err() == nil; time.Sleep(starvationTick) {
+		if length := hunger.tick(coreTimes()); length > 0 {
+			report(length)
 		}
 	}
 }
 
-// coreWaits returns how long each thread of the node has been ready to run with no core to run on.
-func coreWaits() map[int]time.Duration {
-	waits := map[int]time.Duration{}
+// coreTime is how long a thread has had a core, and how long it has been ready with none to run on.
+type coreTime struct{ ran, waited time.Duration }
+
+type hunger struct {
+	before map[int]coreTime
+	length time.Duration
+}
+
+// tick takes the threads' totals, and returns how long the node has been starved without a break.
+func (h *hunger) tick(now map[int]coreTime) time.Duration {
+	// Work moves from thread to thread, so their times add up.
+	var ran, waited time.Duration
+	for id, total := range now {
+		ran, waited = ran+max(total.ran-h.before[id].ran, 0), waited+max(total.waited-h.before[id].waited, 0)
+	}
+	// A node that spins on many threads waits for itself, and must not be excused for it.
+	if h.before = now; waited < starvationTick/2 || ran >= starvationTick/2 {
+		h.length = 0
+	} else {
+		h.length += min(waited, starvationTick)
+	}
+	return h.length
+}
+
+func coreTimes() map[int]coreTime {
+	times := map[int]coreTime{}
 	for pid, id := range nodeThreadIDs {
-		var ran, waited int64
+		var t coreTime
 		// A thread may have ended, and a kernel may keep no such figures.
 		figures, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/schedstat", pid, id))
-		if _, err := fmt.Sscan(string(figures), &ran, &waited); err == nil {
-			waits[id] = time.Duration(waited)
+		if _, err := fmt.Sscan(string(figures), &t.ran, &t.waited); err == nil {
+			times[id] = t
 		}
 	}
-	return waits
+	return times
 }

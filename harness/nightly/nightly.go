@@ -189,10 +189,13 @@ func (o *Options) takeTurn(ctx context.Context, q *quarry, length time.Duration)
 		Shard:   o.Shard, Shards: o.Shards, KeepGoing: true, Resume: &q.hunt, Tally: o.Tally,
 	}
 	// A run that a turn's end cuts short is wasted, and a live one is long.
-	if q.hunt.Runtime == harness.Sim && q.hunt.Runs > 0 && length > 0 {
-		options.Budget = length
-	} else {
+	switch {
+	case q.hunt.Runs == 0 || length <= 0:
 		options.Runs = 1
+	case q.hunt.Runtime == harness.Sim:
+		options.Budget = length
+	default:
+		options.Runs = max(1, int(length.Seconds()/q.hunt.Seconds.Total*float64(q.hunt.Runs)))
 	}
 	taken := q.hunt.SeedsTaken
 	hunt, err := harness.Hunt(ctx, q.system, harness.Scenario{Runtime: q.hunt.Runtime, Bug: o.Bug, Seed: q.hunt.Seed}, options)

@@ -117,6 +117,9 @@ func (c *checker) checkRole(r role) {
 	}
 	c.placeholders(c.ofNodes(false), r.Command...)
 	c.placeholders(nil, append(slices.Clone(r.Paths), r.Image, r.Dockerfile)...)
+	for _, name := range sortedKeys(r.Moments) {
+		c.placeholders(nil, r.Moments[name])
+	}
 	for _, name := range sortedKeys(r.Env) {
 		c.placeholders(c.ofNodes(false), r.Env[name])
 	}

@@ -100,7 +100,7 @@ func (s scope) role(r role) cluster.Role {
 		},
 	}
 	for moment, logged := range r.Moments {
-		made.Moments[nodes.Moment(moment)] = logged.value
+		made.Moments[nodes.Moment(moment)] = s.text(logged)
 	}
 	made.Command = func(self cluster.Member, all []cluster.Member) []string {
 		command := s.asMember(self, all).words(r.Command)

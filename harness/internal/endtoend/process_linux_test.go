@@ -24,6 +24,7 @@ const patience = 3 * time.Minute
 // Exit codes of mutiny.
 const (
 	valid   = 0
+	invalid = 1
 	trouble = 2
 	unknown = 3
 )

@@ -102,6 +102,9 @@ func (s *specimen) answer(words []string) any {
 		return string(text)
 	case "touch":
 		return os.WriteFile(words[1], nil, 0o600)
+	case "exists":
+		_, err := os.Stat(words[1])
+		return err == nil
 	case "uid":
 		return os.Getuid()
 	case "processes":
