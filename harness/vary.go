@@ -63,12 +63,16 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 		s.Workloads = some(random, usual.system.SafeWorkloads, min(count, cmp.Or(given.Clients, MaxClients)))
 	}
 	if len(usual.system.Roles) <= 1 {
-		s.Nodes = cmp.Or(given.Nodes, pick(random, 3, 3, 3, 4, 4, 5, 5, 5, pick(random, 2, 6, 7)))
+		unusual := pick(random, 2, 6, 7)
+		if s.Runtime != Sim {
+			unusual = 2 // More would crowd the other jobs' nodes.
+		}
+		s.Nodes = cmp.Or(given.Nodes, pick(random, 3, 3, 3, 4, 4, 5, 5, 5, unusual))
 	}
 	s.Clients = cmp.Or(given.Clients, max(pick(random, 4, 8, 16, 32), len(s.Workloads)))
 	length := pick(random, 20*timeout, 30*timeout, 40*timeout)
 	if s.Runtime == Sim && brief(s.Seed) {
-		length /= 4
+		length /= 5
 	} else if s.Runtime != Sim && !usual.system.Heavy {
 		length /= pick[time.Duration](random, 1, 2, 2)
 	}
@@ -77,7 +81,7 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 	// Each operation takes the cores' time from other runs, and many flaws need few.
 	rate := pick(random, 15.0, 30, 60, 150) / timeout.Seconds()
 	if s.Runtime != Sim {
-		rate = min(max(rate, defaultRate/2), defaultRate)
+		rate = pick[float64](random, defaultRate/2, defaultRate, defaultRate)
 	}
 	s.Rate = cmp.Or(given.Rate, rate)
 	s.Sticky = given.Sticky || random.IntN(3) == 0 && usual.system.Redirects

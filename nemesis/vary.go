@@ -32,7 +32,7 @@ func Vary(profile Profile, random *rand.Rand) Plan {
 		plan = Plan{first}
 		start += plan.end()
 	}
-	if !calm && d.rand.IntN(2) == 0 {
+	if !calm && d.rand.IntN(4) > 0 {
 		plan = append(plan, d.weather(start)...)
 	}
 	for at := start; at < d.Duration; {
@@ -162,10 +162,18 @@ func (d *drawer) chase(start time.Duration) Plan {
 	return plan
 }
 
-// interrupt has an operator begin something, and strikes at the steps that the nodes take for it.
+// interrupt has an operator begin something just after a fault, or strikes at the steps that the nodes take for it.
 func (d *drawer) interrupt(start time.Duration, kind Kind) Plan {
 	plan := Plan{d.window(kind, start)}
 	others := slices.DeleteFunc(slices.Clone(d.urn), func(k Kind) bool { return !k.BuiltIn() })
+	if len(others) > 0 && d.rand.IntN(2) == 0 {
+		earlier := d.window(oneOf(d, others...), start)
+		if earlier.Target == Leader {
+			earlier.Target = oneOf(d, Leader, Follower)
+		}
+		plan[0].Start += d.scaled(0.01, 0.5)
+		return append(plan, earlier)
+	}
 	for i := 0; i < oneOf(d, 1, 1, 2, 3) && len(others) > 0; i++ {
 		plan = append(plan, d.aimed(oneOf(d, others...), start, oneOf(d, d.Provoked[kind]...)))
 	}

@@ -74,7 +74,7 @@ func (r *replica) serveWrite(req *nodes.Request) {
 	case r.role != leader:
 		r.redirect(req.Ticket, notLeader)
 	case r.transfer.to != 0:
-		r.redirect(req.Ticket, "the leader is handing over")
+		r.redirect(req.Ticket, handingOver)
 	case r.log.lastIndex()-r.commitIndex >= maxUncommitted:
 		r.redirect(req.Ticket, "too many writes are waiting to commit")
 	default:

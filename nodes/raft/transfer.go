@@ -36,6 +36,9 @@ func (r *replica) serveTransfer(req *nodes.Request) {
 		to = cmp.Or(r.transfer.to, r.bestSuccessor())
 	}
 	switch {
+	case r.transfer.to != 0 && r.transfer.to != to && !r.log.members.all().has(r.id):
+		// A leader that was removed hands over unasked, which is no reason to refuse an operator.
+		r.redirect(req.Ticket, handingOver)
 	case r.transfer.to != 0 && r.transfer.to != to:
 		r.decline(req.Ticket, nodes.Refused, "another transfer is under way")
 	case to == r.id:
@@ -52,7 +55,10 @@ func (r *replica) serveTransfer(req *nodes.Request) {
 	}
 }
 
-const noSuccessor = "there is no other voter to lead"
+const (
+	noSuccessor = "there is no other voter to lead"
+	handingOver = "the leader is handing over"
+)
 
 // bestSuccessor picks among the voters that hold all that is committed and answer
 // now, differently for each group. Failing those it takes the longest log.

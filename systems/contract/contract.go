@@ -7,8 +7,10 @@ import (
 	"errors"
 	"net"
 	"slices"
+	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 
 	"github.com/mutiny/mutiny/checkers/history"
 	"github.com/mutiny/mutiny/harness/cluster"
@@ -59,12 +61,18 @@ func (s Service) Ready(ctx context.Context, node cluster.Endpoint) error {
 	return err
 }
 
+// eagerly has clients reach a node in its first milliseconds, when it has yet to hear from its peers.
+var eagerly = grpc.WithConnectParams(grpc.ConnectParams{
+	Backoff:           backoff.Config{BaseDelay: 15 * time.Millisecond, Multiplier: 1, MaxDelay: 15 * time.Millisecond},
+	MinConnectTimeout: time.Second,
+})
+
 func (s Service) dial(node cluster.Endpoint, pipeline bool) (*client.Conn, error) {
 	dial := client.Dial
 	if pipeline {
 		dial = client.DialPipeline
 	}
-	return dial(node.ID, node.Name, grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+	return dial(node.ID, node.Name, eagerly, grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
 		return node.Dial(ctx, s.Port)
 	}))
 }
