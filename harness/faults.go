@@ -138,18 +138,14 @@ func (p *prepared) profile() nemesis.Profile {
 	}
 }
 
-// reportedMoments are those that the runtime hears of from the nodes.
+// reportedMoments are those that the nodes tell of.
 func (p *prepared) reportedMoments() []nodes.Moment {
-	if p.Runtime == Sim {
+	if p.system.Algorithm != nil {
 		return p.system.Algorithm.Moments
 	}
 	logged := map[nodes.Moment]string{}
 	for _, role := range p.system.Roles {
 		maps.Copy(logged, role.Moments)
-	}
-	if algorithm := p.system.Algorithm; algorithm != nil {
-		// The others come only of a procedure.
-		maps.DeleteFunc(logged, func(moment nodes.Moment, _ string) bool { return !slices.Contains(algorithm.Moments, moment) })
 	}
 	return slices.Sorted(maps.Keys(logged))
 }

@@ -32,6 +32,8 @@ type HuntOptions struct {
 	Shard, Shards int
 	// KeepGoing goes on after a failure.
 	KeepGoing bool
+	// NoScouting keeps a live hunt from using the simulator to choose its runs.
+	NoScouting bool
 	// ShrinkBudget bounds the shrinking of each failure: 30 s if 0, and none at all if negative.
 	ShrinkBudget time.Duration
 	// Vary, if set, makes each run's scenario in place of the function Vary.
@@ -95,10 +97,13 @@ type hunter struct {
 	faults []nemesis.Kind
 	// opening are its first seeds, in the order in which it takes them.
 	opening []uint64
+	// scouts says that it looks for promising live runs by simulating rehearsal first.
+	scouts    bool
+	rehearsal Scenario
 
-	mu     sync.Mutex
-	hunt   results.Hunt
-	claims int
+	mu              sync.Mutex
+	hunt            results.Hunt
+	claims, scouted int
 	// groups gives the position in hunt.Failures of each kind of failure seen.
 	groups   map[string]int
 	finished bool
@@ -133,6 +138,10 @@ func (h *hunter) setUp(ctx context.Context) error {
 	if first.Runtime == Sim && !o.KeepGoing && (o.Runs == 0 || o.Runs >= openingSeeds) {
 		h.opening = h.openingOrder()
 	}
+	if h.scouts = first.Runtime != Sim && first.system.Algorithm != nil && !o.KeepGoing && o.Runs == 0 && o.Vary == nil && !o.NoScouting; h.scouts {
+		h.rehearsal = h.base
+		h.rehearsal.Runtime, h.rehearsal.NoInvariants = Sim, true
+	}
 	h.hunt = results.NewHunt(h.system.Name, h.base.Seed)
 	h.hunt.Runtime, h.hunt.Bug, h.hunt.Expect, h.hunt.Shard, h.hunt.Shards = first.Runtime, h.base.Bug, o.Expect, o.Shard, o.Shards
 	if o.Resume != nil {
@@ -154,8 +163,13 @@ func (h *hunter) work(ctx, search context.Context, stop func()) (err error) {
 	for search.Err() == nil {
 		scenario := h.base
 		var more bool
-		if scenario.Seed, more = h.claim(); !more {
-			break
+		if h.scouts {
+			scenario.Seed, more = h.scout(search)
+		}
+		if !more {
+			if scenario.Seed, more = h.claim(); !more {
+				break
+			}
 		}
 		run, err := h.vary(search, scenario)
 		var result results.Result

@@ -22,20 +22,29 @@ func Vary(ctx context.Context, system System, scenario Scenario) (Scenario, erro
 }
 
 func vary(ctx context.Context, system System, given Scenario) (*prepared, error) {
-	random := rand.New(rand.NewPCG(given.Seed, variationStream))
-	s := given
 	var remarks []string
-	if s.Runtime == "" || s.Runtime == Auto {
-		probe, err := resolve(ctx, system, Scenario{Settings: s.Settings, Faults: []string{NoFaults}})
+	if given.Runtime == "" || given.Runtime == Auto {
+		probe, err := resolve(ctx, system, Scenario{Settings: given.Settings, Faults: []string{NoFaults}})
 		if err != nil {
 			return nil, err
 		}
-		s.Runtime, remarks = probe.Runtime, probe.remarks
+		given.Runtime, remarks = probe.Runtime, probe.remarks
 	}
+	p, err := varyAs(ctx, system, given, given.Runtime != Sim)
+	if err == nil {
+		p.remarks = append(remarks, p.remarks...)
+	}
+	return p, err
+}
+
+// varyAs makes the choices that suit a live run, or those that suit a simulated one, whatever the runtime.
+func varyAs(ctx context.Context, system System, given Scenario, live bool) (*prepared, error) {
+	random := rand.New(rand.NewPCG(given.Seed, variationStream))
+	s := given
 	s.Settings = map[string]string{}
 	for _, setting := range system.Settings {
 		choices := setting.Safe
-		if s.Runtime != Sim && len(setting.Quick) > 0 {
+		if live && len(setting.Quick) > 0 {
 			choices = setting.Quick
 		}
 		if len(choices) > 0 {
@@ -57,30 +66,30 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 	s.Faults = usual.Faults
 	if len(given.Workloads) == 0 {
 		count := pick(random, 1, 2, 2, 3)
-		if s.Runtime != Sim {
+		if live {
 			count++ // Live runs are few, so each must be able to show more.
 		}
 		s.Workloads = some(random, usual.system.SafeWorkloads, min(count, cmp.Or(given.Clients, MaxClients)))
 	}
 	if len(usual.system.Roles) <= 1 {
 		unusual := pick(random, 2, 6, 7)
-		if s.Runtime != Sim {
+		if live {
 			unusual = 2 // More would crowd the other jobs' nodes.
 		}
 		s.Nodes = cmp.Or(given.Nodes, pick(random, 3, 3, 3, 4, 4, 5, 5, 5, unusual))
 	}
 	s.Clients = cmp.Or(given.Clients, max(pick(random, 4, 8, 16, 32), len(s.Workloads)))
 	length := pick(random, 20*timeout, 30*timeout, 40*timeout)
-	if s.Runtime == Sim && brief(s.Seed) {
+	if !live && brief(s.Seed) {
 		length /= 5
-	} else if s.Runtime != Sim && !usual.system.Heavy {
+	} else if live && !usual.system.Heavy {
 		length /= pick[time.Duration](random, 1, 2, 2)
 	}
 	s.Duration, s.Linger = cmp.Or(given.Duration, length), cmp.Or(given.Linger, 8*timeout)
 	s.Patience = cmp.Or(given.Patience, 2*usual.system.Promises.Recovery)
 	// Each operation takes the cores' time from other runs, and many flaws need few.
 	rate := pick(random, 15.0, 30, 60, 150) / timeout.Seconds()
-	if s.Runtime != Sim {
+	if live {
 		rate = pick[float64](random, defaultRate/2, defaultRate, defaultRate)
 	}
 	s.Rate = cmp.Or(given.Rate, rate)
@@ -93,7 +102,7 @@ func vary(ctx context.Context, system System, given Scenario) (*prepared, error)
 	if err != nil {
 		return nil, err
 	}
-	if p.remarks, p.offered = append(remarks, usual.remarks...), p.kinds(); p.Plan != nil {
+	if p.remarks, p.offered = usual.remarks, p.kinds(); p.Plan != nil {
 		return p, nil
 	}
 	profile := p.profile()

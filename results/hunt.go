@@ -38,6 +38,8 @@ type Hunt struct {
 	UnknownRuns int `json:"unknown_runs"`
 	// Doubt says why the last unknown run was.
 	Doubt string `json:"doubt,omitempty"`
+	// SimulatedFailures counts the runs that failed when a live hunt rehearsed them in the simulator.
+	SimulatedFailures int `json:"simulated_failures,omitempty"`
 	// SimulatedSeconds is the runs' length on their own clocks, summed.
 	SimulatedSeconds float64 `json:"simulated_seconds"`
 	// Faults counts the windows of each kind that were applied and verified.
@@ -100,6 +102,9 @@ func (h *Hunt) Conclude() {
 		h.Verdict = checkers.Invalid
 	case h.Error != "":
 		h.Reasons = []string{"Mutiny could not go on: " + h.Error}
+	case h.SimulatedFailures > 0:
+		h.Reasons = []string{fmt.Sprintf("no live run failed, but %s did in the simulator; hunt with --runtime sim to see why",
+			Plural(h.SimulatedFailures, "rehearsal"))}
 	case h.CutShort:
 		h.Reasons = []string{"the hunt was stopped before its budget was spent"}
 	case h.Runs == 0:

@@ -25,16 +25,17 @@ import (
 )
 
 var (
-	runtime = flag.String("runtime", harness.Sim, "where nodes run")
-	only    = flag.String("only", "", "measure only the bugs whose names match this pattern")
-	seeds   = flag.Int("seeds", 10, "hunts for each bug")
-	first   = flag.Uint64("seed", rand.Uint64N(1e9), "seed of the first hunt")
-	budget  = flag.Duration("budget", time.Minute, "time for each hunt")
-	jobs    = flag.Int("jobs", 0, "runs at once")
-	compare = flag.Int("compare", 9, "simulated hunts for each bug with no invariants, and with plain random faults")
-	briefly = flag.Duration("compare-budget", 10*time.Second, "time for each of those")
-	shrink  = flag.Duration("shrink", 10*time.Second, "time to shrink the first failure of each bug")
-	save    = flag.String("save", "", "folder in which to save each bug's shrunk scenario")
+	runtime  = flag.String("runtime", harness.Sim, "where nodes run")
+	only     = flag.String("only", "", "measure only the bugs whose names match this pattern")
+	seeds    = flag.Int("seeds", 10, "hunts for each bug")
+	first    = flag.Uint64("seed", rand.Uint64N(1e9), "seed of the first hunt")
+	budget   = flag.Duration("budget", time.Minute, "time for each hunt")
+	jobs     = flag.Int("jobs", 0, "runs at once")
+	compare  = flag.Int("compare", 9, "simulated hunts for each bug with no invariants, and with plain random faults")
+	briefly  = flag.Duration("compare-budget", 10*time.Second, "time for each of those")
+	shrink   = flag.Duration("shrink", 10*time.Second, "time to shrink the first failure of each bug")
+	scouting = flag.Bool("scouting", true, "let live hunts use the simulator to choose their runs")
+	save     = flag.String("save", "", "folder in which to save each bug's shrunk scenario")
 )
 
 func main() {
@@ -134,6 +135,7 @@ func measure(ctx context.Context, system harness.System, bug string) (m measurem
 	defer func() { err = errors.Join(err, os.RemoveAll(out)) }()
 	hunt := func(n int, into *times, noInvariants bool, options harness.HuntOptions) *results.HuntFailure {
 		options.Out, options.Budget, options.Jobs, options.ShrinkBudget = out, cmp.Or(options.Budget, *budget), *jobs, cmp.Or(options.ShrinkBudget, -1)
+		options.NoScouting = !*scouting
 		scenario := harness.Scenario{Runtime: *runtime, Bug: bug, Seed: *first + uint64(n)*1e9, NoInvariants: noInvariants}
 		var found results.Hunt
 		if err = cmp.Or(err, ctx.Err()); err == nil {

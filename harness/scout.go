@@ -1,0 +1,52 @@
+package harness
+
+import (
+	"context"
+	"time"
+
+	"github.com/mutiny/mutiny/checkers"
+)
+
+const (
+	// scoutTime is spent before each live run. It buys about a hundred simulated ones.
+	scoutTime = 500 * time.Millisecond
+	// scoutedFrom is where the scouted seeds begin, far past those that a live hunt can reach in order.
+	scoutedFrom = 1 << 20
+	// A lead must fail again in steadyFailures of steadyTries other timings, or it would hardly fail in the live one.
+	steadyFailures, steadyTries = 2, 4
+)
+
+// scout rehearses live runs in the simulator, and returns the seed of one that fails there.
+func (h *hunter) scout(ctx context.Context) (seed uint64, found bool) {
+	search, cancel := context.WithTimeout(ctx, scoutTime)
+	defer cancel()
+	for search.Err() == nil {
+		h.mu.Lock()
+		scenario := h.rehearsal
+		scenario.Seed = h.seed(scoutedFrom + h.scouted)
+		h.scouted++
+		h.mu.Unlock()
+		run, err := varyAs(ctx, h.system, scenario, true)
+		if err != nil || !failsSimulated(search, run) {
+			continue
+		}
+		h.mu.Lock()
+		h.hunt.SimulatedFailures++
+		h.mu.Unlock()
+		failures := 0
+		for try := 0; failures < steadyFailures && try-failures <= steadyTries-steadyFailures; try++ {
+			if run.Seed++; failsSimulated(ctx, run) {
+				failures++
+			}
+		}
+		if failures == steadyFailures {
+			return scenario.Seed, true
+		}
+	}
+	return 0, false
+}
+
+func failsSimulated(ctx context.Context, run *prepared) bool {
+	result, err := run.try(ctx, Options{})
+	return err == nil && result.Verdict == checkers.Invalid
+}
