@@ -7,8 +7,13 @@ import (
 	"time"
 )
 
-// starvationTick is the stretch in which a node counts as starved if it waited for a core for half of it.
-const starvationTick = 4 * shortestStall
+const (
+	// starvationTick is the stretch in which a node counts as starved if it waited for a core for half of it.
+	starvationTick = 4 * shortestStall
+	// longWait is the least mean wait for one turn that counts. On a machine that is
+	// merely busy, the many short waits of all threads add up too, and hold nothing up.
+	longWait = 5 * time.Millisecond
+)
 
 // watchStarvation reports the stretches in which the node mostly waited for a core, until ctx ends.
 // WatchStalls misses those: the kernel lets a process that mostly sleeps go first.
@@ -22,7 +27,10 @@ func watchStarvation(ctx context.Context, report func(length time.Duration)) {
 }
 
 // coreTime is how long a thread has had a core, and how long it has been ready with none to run on.
-type coreTime struct{ ran, waited time.Duration }
+type coreTime struct {
+	ran, waited time.Duration
+	turns       int
+}
 
 type hunger struct {
 	before map[int]coreTime
@@ -33,11 +41,13 @@ type hunger struct {
 func (h *hunger) tick(now map[int]coreTime) time.Duration {
 	// Work moves from thread to thread, so their times add up.
 	var ran, waited time.Duration
+	var turns int
 	for id, total := range now {
-		ran, waited = ran+max(total.ran-h.before[id].ran, 0), waited+max(total.waited-h.before[id].waited, 0)
+		before := h.before[id]
+		ran, waited, turns = ran+total.ran-before.ran, waited+total.waited-before.waited, turns+total.turns-before.turns
 	}
 	// A node that spins on many threads waits for itself, and must not be excused for it.
-	if h.before = now; waited < starvationTick/2 || ran >= starvationTick/2 {
+	if h.before = now; waited < max(starvationTick/2, time.Duration(turns)*longWait) || ran >= starvationTick/2 {
 		h.length = 0
 	} else {
 		h.length += min(waited, starvationTick)
@@ -51,7 +61,7 @@ func coreTimes() map[int]coreTime {
 		var t coreTime
 		// A thread may have ended, and a kernel may keep no such figures.
 		figures, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/schedstat", pid, id))
-		if _, err := fmt.Sscan(string(figures), &t.ran, &t.waited); err == nil {
+		if _, err := fmt.Sscan(string(figures), &t.ran, &t.waited, &t.turns); err == nil {
 			times[id] = t
 		}
 	}
