@@ -2,16 +2,19 @@ package harness_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/mutiny/mutiny/checkers"
 	"github.com/mutiny/mutiny/harness"
-	"github.com/mutiny/mutiny/harness/local"
+	"github.com/mutiny/mutiny/harness/chaostest"
 	"github.com/mutiny/mutiny/nemesis"
+	"github.com/mutiny/mutiny/nodes"
 	"github.com/mutiny/mutiny/results"
 	"github.com/mutiny/mutiny/systems/bully"
 	"github.com/mutiny/mutiny/systems/raft"
@@ -119,9 +122,7 @@ func TestAHuntTakesEachSeedOnceAndShortRunsFirst(t *testing.T) {
 }
 
 func TestALiveHuntedRunEndsAtItsFinding(t *testing.T) {
-	if err := local.Available(t.Context()); err != nil && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	}
+	chaostest.Need(t, harness.Local)
 	found, err := harness.Hunt(t.Context(), raft.System(), harness.Scenario{
 		Runtime: harness.Local, Bug: "ack-before-quorum", Nodes: 3, Clients: 16, Workloads: []string{"register"}, Duration: time.Minute,
 		Plan: nemesis.Plan{
@@ -130,6 +131,21 @@ func TestALiveHuntedRunEndsAtItsFinding(t *testing.T) {
 		},
 	}, harness.HuntOptions{Options: into(t), Runs: 1, ShrinkBudget: -1})
 	if err != nil || found.Verdict != checkers.Invalid || !reflect.DeepEqual(found.Faults, map[string]int{"partition": 1}) {
+		t.Errorf("got %+v, %v", found, err)
+	}
+}
+
+func TestAFailedRehearsalGoesLiveAndIsNeverAPass(t *testing.T) {
+	chaostest.Need(t, harness.Local)
+	// Only its simulated nodes are flawed.
+	system := bully.System()
+	system.Configure = nil
+	system.Algorithm = &nodes.Algorithm{Start: func(nodes.Boot, *nodes.Output) (nodes.Node, error) { return nil, errors.New("flawed") }}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	found, err := harness.Hunt(ctx, system, harness.Scenario{Runtime: harness.Local, Nodes: 2, Duration: time.Second, Faults: []string{harness.NoFaults}},
+		harness.HuntOptions{Options: into(t), Jobs: 1, Tally: func(*results.Hunt) { stop() }})
+	if err != nil || found.Runs != 1 || found.SeedsTaken != 0 || found.Verdict != checkers.Unknown || !strings.Contains(found.Reasons[0], "in the simulator") {
 		t.Errorf("got %+v, %v", found, err)
 	}
 }
