@@ -156,7 +156,7 @@ func TestWaitingContenderSurvivesExpiry(t *testing.T) {
 func TestLostReplyToCreate(t *testing.T) {
 	t.Parallel()
 	for bug, znodes := range map[string]int{"": 1, orphanZnode: 2} {
-		t.Run(string(bug), func(t *testing.T) {
+		t.Run(bug, func(t *testing.T) {
 			e := newElection(t)
 			r := e.runner(Config{Bug: bug})
 			r.campaign()
