@@ -80,6 +80,9 @@ func Hunt(ctx context.Context, system System, scenario Scenario, options HuntOpt
 		})
 	}
 	err := jobs.Wait()
+	if err == nil {
+		err = h.keepLead(ctx)
+	}
 	h.hunt.Seconds.Total = time.Since(h.started).Seconds()
 	if h.hunt.CutShort = ctx.Err() != nil; err != nil && !h.hunt.CutShort {
 		h.hunt.Error = err.Error()
@@ -107,6 +110,8 @@ type hunter struct {
 	// groups gives the position in hunt.Failures of each kind of failure seen.
 	groups   map[string]int
 	finished bool
+	// lead is the first rehearsal that failed.
+	lead *prepared
 }
 
 func (h *hunter) setUp(ctx context.Context) error {

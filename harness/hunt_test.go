@@ -145,7 +145,8 @@ func TestAFailedRehearsalGoesLiveAndIsNeverAPass(t *testing.T) {
 	defer stop()
 	found, err := harness.Hunt(ctx, system, harness.Scenario{Runtime: harness.Local, Nodes: 2, Duration: time.Second, Faults: []string{harness.NoFaults}},
 		harness.HuntOptions{Options: into(t), Jobs: 1, Tally: func(*results.Hunt) { stop() }})
-	if err != nil || found.Runs != 1 || found.SeedsTaken != 0 || found.Verdict != checkers.Unknown || !strings.Contains(found.Reasons[0], "in the simulator") {
+	if err != nil || found.Runs != 1 || found.SeedsTaken != 0 || found.Verdict != checkers.Unknown || found.RehearsalDir == "" ||
+		!strings.Contains(found.Reasons[0], "in the simulator; see "+found.RehearsalDir) {
 		t.Errorf("got %+v, %v", found, err)
 	}
 }

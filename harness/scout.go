@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -32,18 +33,35 @@ func (h *hunter) scout(ctx context.Context) (seed uint64, found bool) {
 		}
 		h.mu.Lock()
 		h.hunt.SimulatedFailures++
+		h.lead = cmp.Or(h.lead, run)
 		h.mu.Unlock()
-		failures := 0
-		for try := 0; failures < steadyFailures && try-failures <= steadyTries-steadyFailures; try++ {
-			if run.Seed++; failsSimulated(ctx, run) {
-				failures++
-			}
-		}
-		if failures == steadyFailures {
+		if failsSteadily(ctx, *run) {
 			return scenario.Seed, true
 		}
 	}
 	return 0, false
+}
+
+func failsSteadily(ctx context.Context, run prepared) bool {
+	ctx, cancel := context.WithTimeout(ctx, scoutTime)
+	defer cancel()
+	failures := 0
+	for try := 0; failures < steadyFailures && try-failures <= steadyTries-steadyFailures; try++ {
+		if run.Seed++; failsSimulated(ctx, &run) {
+			failures++
+		}
+	}
+	return failures == steadyFailures
+}
+
+// keepLead saves the first rehearsal that failed, if no live run did.
+func (h *hunter) keepLead(ctx context.Context) error {
+	if h.lead == nil || len(h.hunt.Failures) > 0 {
+		return nil
+	}
+	result, err := h.lead.save(ctx, h.options.quiet(), time.Now())
+	h.hunt.RehearsalDir = result.Dir
+	return err
 }
 
 func failsSimulated(ctx context.Context, run *prepared) bool {

@@ -40,6 +40,8 @@ type Hunt struct {
 	Doubt string `json:"doubt,omitempty"`
 	// SimulatedFailures counts the runs that failed when a live hunt rehearsed them in the simulator.
 	SimulatedFailures int `json:"simulated_failures,omitempty"`
+	// RehearsalDir is the folder of the first of them, if no live run failed.
+	RehearsalDir string `json:"rehearsal_dir,omitempty"`
 	// SimulatedSeconds is the runs' length on their own clocks, summed.
 	SimulatedSeconds float64 `json:"simulated_seconds"`
 	// Faults counts the windows of each kind that were applied and verified.
@@ -103,8 +105,8 @@ func (h *Hunt) Conclude() {
 	case h.Error != "":
 		h.Reasons = []string{"Mutiny could not go on: " + h.Error}
 	case h.SimulatedFailures > 0:
-		h.Reasons = []string{fmt.Sprintf("no live run failed, but %s did in the simulator; hunt with --runtime sim to see why",
-			Plural(h.SimulatedFailures, "rehearsal"))}
+		h.Reasons = []string{fmt.Sprintf("no live run failed, but %s did in the simulator; see %s",
+			Plural(h.SimulatedFailures, "rehearsal"), h.RehearsalDir)}
 	case h.CutShort:
 		h.Reasons = []string{"the hunt was stopped before its budget was spent"}
 	case h.Runs == 0:

@@ -175,8 +175,10 @@ func (h Hunt) name() string {
 func (x *Index) addHunt(shards []Hunt, loose map[string]Result) {
 	hunt := shards[0]
 	hunt.Runs, hunt.UnknownRuns, hunt.Failures, hunt.UnknownDirs, hunt.Seconds = 0, 0, nil, nil, HuntSeconds{}
+	hunt.SimulatedFailures = 0
 	for _, shard := range shards {
 		x.addTotals(shard)
+		hunt.SimulatedFailures, hunt.RehearsalDir = hunt.SimulatedFailures+shard.SimulatedFailures, cmp.Or(hunt.RehearsalDir, shard.RehearsalDir)
 		hunt.Runs, hunt.UnknownRuns, hunt.Seconds.Total = hunt.Runs+shard.Runs, hunt.UnknownRuns+shard.UnknownRuns, hunt.Seconds.Total+shard.Seconds.Total
 		hunt.Failures, hunt.UnknownDirs = append(hunt.Failures, shard.Failures...), append(hunt.UnknownDirs, shard.UnknownDirs...)
 		hunt.Doubt, hunt.Error, hunt.CutShort = cmp.Or(hunt.Doubt, shard.Doubt), cmp.Or(hunt.Error, shard.Error), hunt.CutShort || shard.CutShort

@@ -10,7 +10,7 @@ import (
 const (
 	// starvationTick is the stretch in which a node counts as starved if it waited for a core for half of it.
 	starvationTick = 4 * shortestStall
-	// longWait is the least mean wait for one turn that counts. On a machine that is
+	// longWait is the least mean wait for a turn at which a thread counts. On a machine that is
 	// merely busy, the many short waits of all threads add up too, and hold nothing up.
 	longWait = 5 * time.Millisecond
 )
@@ -41,13 +41,15 @@ type hunger struct {
 func (h *hunger) tick(now map[int]coreTime) time.Duration {
 	// Work moves from thread to thread, so their times add up.
 	var ran, waited time.Duration
-	var turns int
 	for id, total := range now {
 		before := h.before[id]
-		ran, waited, turns = ran+total.ran-before.ran, waited+total.waited-before.waited, turns+total.turns-before.turns
+		ran += total.ran - before.ran
+		if wait := total.waited - before.waited; wait >= time.Duration(total.turns-before.turns)*longWait {
+			waited += wait
+		}
 	}
 	// A node that spins on many threads waits for itself, and must not be excused for it.
-	if h.before = now; waited < max(starvationTick/2, time.Duration(turns)*longWait) || ran >= starvationTick/2 {
+	if h.before = now; waited < starvationTick/2 || ran >= starvationTick/2 {
 		h.length = 0
 	} else {
 		h.length += min(waited, starvationTick)
