@@ -108,6 +108,12 @@ func TestAGoodHuntHidesNoBadOne(t *testing.T) {
 	}
 }
 
+func TestAFailedRehearsalOfAnyShardCounts(t *testing.T) {
+	if index := newIndex(nil, []Hunt{{Runs: 9, Shards: 2}, {Runs: 9, Shard: 1, Shards: 2, SimulatedFailures: 1}}); index.Verdict != checkers.Unknown {
+		t.Errorf("got %+v", index)
+	}
+}
+
 func TestLinkedRunsCountOnce(t *testing.T) {
 	out := t.TempDir()
 	h, report := staleRead("k")
