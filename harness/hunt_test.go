@@ -123,8 +123,9 @@ func TestAHuntTakesEachSeedOnceAndShortRunsFirst(t *testing.T) {
 
 func TestALiveHuntedRunEndsAtItsFinding(t *testing.T) {
 	chaostest.Need(t, harness.Local)
+	// Every later read shows a lost increment, whereas a lost write may be overwritten unseen.
 	found, err := harness.Hunt(t.Context(), raft.System(), harness.Scenario{
-		Runtime: harness.Local, Bug: "ack-before-quorum", Nodes: 3, Clients: 16, Workloads: []string{"register"}, Duration: time.Minute,
+		Runtime: harness.Local, Bug: "ack-before-quorum", Nodes: 3, Clients: 16, Workloads: []string{"counter"}, Duration: time.Minute,
 		Plan: nemesis.Plan{
 			{Kind: nemesis.Partition, Shape: nemesis.Isolate, Target: nemesis.Leader, Start: time.Second / 2, Length: time.Second},
 			{Kind: nemesis.Crash, Target: nemesis.One, Start: 59 * time.Second, Length: time.Second},
