@@ -3,6 +3,7 @@ package checkers
 import (
 	"cmp"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -84,4 +85,9 @@ func Models() []ModelInfo {
 		infos[i] = ModelInfo{m.Name, m.Summary, m.Check}
 	}
 	return infos
+}
+
+// Overrides reports whether o.Model takes the place of the models in a header. It does unless it is one of them.
+func (o *Options) Overrides(header history.Header) bool {
+	return o.Model != "" && !slices.ContainsFunc(header.Workloads, func(w history.Workload) bool { return w.Model == o.Model })
 }

@@ -55,7 +55,7 @@ func split(h *history.History, opts *Options) ([]*stream, error) {
 		end int32
 	}
 	var groups []group
-	merged := opts.overrides(h)
+	merged := opts.Overrides(h.Header)
 	groupOf := make([]int32, len(h.Ops))
 	byKey := make([]map[string]int32, len(streams))
 	for n := range byKey {
@@ -104,7 +104,7 @@ func newStreams(h *history.History, opts *Options) ([]*stream, error) {
 		return nil, err
 	}
 	workloads := h.Header.Workloads
-	if opts.overrides(h) {
+	if opts.Overrides(h.Header) {
 		workloads = []history.Workload{{Model: opts.Model}}
 	}
 	if len(workloads) == 0 {
@@ -119,9 +119,4 @@ func newStreams(h *history.History, opts *Options) ([]*stream, error) {
 		streams[n] = &stream{workload: w.Name, modelName: w.Model, model: m}
 	}
 	return streams, nil
-}
-
-// overrides reports whether o.Model takes the place of the models in the header.
-func (o *Options) overrides(h *history.History) bool {
-	return o.Model != "" && !slices.ContainsFunc(h.Header.Workloads, func(w history.Workload) bool { return w.Model == o.Model })
 }

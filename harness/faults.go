@@ -117,7 +117,7 @@ func (p *prepared) kinds() []nemesis.Kind {
 func (p *prepared) profile() nemesis.Profile {
 	moments := []nodes.Moment{nodes.Elected, nemesis.Acknowledged}
 	provoked := map[nemesis.Kind][]string{}
-	if reported := p.reportedMoments(); len(reported) > 0 {
+	if reported := p.reportedMoments(); len(reported) > 0 || p.system.Algorithm != nil {
 		moments = slices.Concat(moments, []nodes.Moment{nemesis.AnyMoment}, reported)
 		for _, procedure := range p.system.Procedures {
 			provoked[procedure.Kind] = convert[string](procedure.Moments)

@@ -6,16 +6,12 @@ import (
 	"errors"
 	"fmt"
 	goruntime "runtime"
-	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mutiny/mutiny/checkers"
-	"github.com/mutiny/mutiny/harness/cluster"
-	"github.com/mutiny/mutiny/harness/docker"
-	"github.com/mutiny/mutiny/nemesis"
 	"github.com/mutiny/mutiny/results"
 )
 
@@ -36,7 +32,7 @@ type HuntOptions struct {
 	NoScouting bool
 	// ShrinkBudget bounds the shrinking of each failure: 30 s if 0, and none at all if negative.
 	ShrinkBudget time.Duration
-	// Vary, if set, makes each run's scenario in place of the function Vary.
+	// Vary, if set, makes each run's scenario in place of the function Vary. It cannot change the runtime.
 	Vary func(ctx context.Context, system System, scenario Scenario) (Scenario, error)
 	// Resume, if set, is an earlier hunt of the same scenario and shard, which this one takes over and adds to.
 	// Budget and Runs then count from now. Both hunts must have KeepGoing, which takes the seeds in order.
@@ -96,13 +92,11 @@ type hunter struct {
 	base    Scenario
 	options HuntOptions
 	started time.Time
-	// faults are the kinds that its runs draw from.
-	faults []nemesis.Kind
-	// opening are its first seeds, in the order in which it takes them.
-	opening []uint64
-	// scouts says that it looks for promising live runs by simulating rehearsal first.
-	scouts    bool
-	rehearsal Scenario
+	// first is the run of the base's own seed, which stands for them all.
+	first *prepared
+	seeds seedOrder
+	// scouts says that it looks for promising live runs by simulating them first.
+	scouts bool
 
 	mu              sync.Mutex
 	hunt            results.Hunt
@@ -132,21 +126,13 @@ func (h *hunter) setUp(ctx context.Context) error {
 	for _, remark := range first.remarks {
 		o.say("%s", remark)
 	}
-	h.faults = first.offered
-	if h.base.Runtime = first.Runtime; first.Runtime == Sim {
-		o.Jobs = cmp.Or(o.Jobs, goruntime.GOMAXPROCS(0))
-	}
-	if !first.system.Heavy && !slices.ContainsFunc(first.roles, func(role *cluster.Role) bool { return !role.Contained }) {
-		o.Jobs = cmp.Or(o.Jobs, min(goruntime.GOMAXPROCS(0), maxLiveJobs))
-	}
-	o.Jobs = cmp.Or(o.Jobs, 1)
+	h.first, h.base.Runtime = first, first.Runtime
+	o.Jobs = cmp.Or(o.Jobs, first.runsAtOnce())
+	h.seeds = seedOrder{first: h.base.Seed + uint64(o.Shard), step: uint64(o.Shards)}
 	if first.Runtime == Sim && !o.KeepGoing && (o.Runs == 0 || o.Runs >= openingSeeds) {
-		h.opening = h.openingOrder()
+		h.seeds = h.seeds.shortRunsFirst()
 	}
-	if h.scouts = first.Runtime != Sim && first.system.Algorithm != nil && !o.KeepGoing && o.Runs == 0 && o.Vary == nil && !o.NoScouting; h.scouts {
-		h.rehearsal = h.base
-		h.rehearsal.Runtime, h.rehearsal.NoInvariants = Sim, true
-	}
+	h.scouts = first.Runtime != Sim && first.system.Algorithm != nil && !o.KeepGoing && o.Runs == 0 && o.Vary == nil && !o.NoScouting
 	h.hunt = results.NewHunt(h.system.Name, h.base.Seed)
 	h.hunt.Runtime, h.hunt.Bug, h.hunt.Expect, h.hunt.Shard, h.hunt.Shards = first.Runtime, h.base.Bug, o.Expect, o.Shard, o.Shards
 	if o.Resume != nil {
@@ -158,11 +144,21 @@ func (h *hunter) setUp(ctx context.Context) error {
 	return nil
 }
 
+// runsAtOnce is how many runs like this one the machine has room for.
+func (p *prepared) runsAtOnce() int {
+	switch cores := goruntime.GOMAXPROCS(0); {
+	case p.Runtime == Sim:
+		return cores
+	case p.spec(nil).Contained() && !p.system.Heavy:
+		return min(cores, maxLiveJobs)
+	}
+	return 1
+}
+
 // work makes runs until the search is over. A failure is still shrunk after that, unless ctx ends too.
 func (h *hunter) work(ctx, search context.Context, stop func()) (err error) {
-	quiet := h.options.quiet()
-	quiet.yard = &docker.Yard{Faults: h.faults}
-	defer func() { err = errors.Join(err, quiet.yard.Close()) }()
+	quiet, end := h.first.inSeries(h.options.quiet())
+	defer func() { err = errors.Join(err, end()) }()
 	hunted := quiet
 	hunted.hasty = h.base.Runtime != Sim && h.options.Expect == ""
 	for search.Err() == nil {
@@ -216,6 +212,7 @@ func (h *hunter) vary(ctx context.Context, scenario Scenario) (*prepared, error)
 	if err != nil {
 		return nil, err
 	}
+	scenario.Runtime = h.base.Runtime
 	return prepare(ctx, h.system, scenario)
 }
 
@@ -227,31 +224,7 @@ func (h *hunter) claim() (seed uint64, ok bool) {
 	}
 	h.claims++
 	h.hunt.SeedsTaken++
-	if nth := h.hunt.SeedsTaken - 1; nth < len(h.opening) {
-		return h.opening[nth], true
-	}
-	return h.seed(h.hunt.SeedsTaken - 1), true
-}
-
-// seed returns the nth seed of the shard.
-func (h *hunter) seed(nth int) uint64 {
-	return h.base.Seed + uint64(h.options.Shard+nth*h.options.Shards)
-}
-
-// openingSeeds is how many seeds a simulated hunt takes out of order, if it is to end at its first failure.
-const openingSeeds = 256
-
-// openingOrder puts the seeds of short runs first: most flaws show in a few of those.
-func (h *hunter) openingOrder() []uint64 {
-	var short, long []uint64
-	for nth := range openingSeeds {
-		if seed := h.seed(nth); brief(seed) {
-			short = append(short, seed)
-		} else {
-			long = append(long, seed)
-		}
-	}
-	return append(short, long...)
+	return h.seeds.nth(h.hunt.SeedsTaken - 1), true
 }
 
 // count adds a run to the totals, and reports whether it is new enough to keep.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mutiny/mutiny/harness/docker"
 	"github.com/mutiny/mutiny/results"
 )
 
@@ -24,8 +23,8 @@ type Options struct {
 	// Replay, if set, gives the command that repeats the run in a folder, in place of "mutiny replay".
 	Replay func(dir string) string
 
-	// yard, if set, has the containers of the run before.
-	yard *docker.Yard
+	// start, if set, is that of a series of runs, in place of the runtime's.
+	start starter
 	// hasty ends the work of a live run once its history has a finding.
 	hasty bool
 }

@@ -18,7 +18,8 @@ import (
 
 // Limits of one run.
 const (
-	MaxNodes    = 64
+	// MaxNodes is also the highest id that the built-in Raft has room for.
+	MaxNodes    = 63
 	MaxClients  = 4096
 	MaxDuration = 24 * time.Hour
 	// MaxOps ends the work of an Unlimited run early, for the history is checked in memory.

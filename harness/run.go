@@ -86,13 +86,13 @@ func (p *prepared) save(ctx context.Context, options Options, started time.Time)
 	if err := errors.Join(err, files.close()); err != nil {
 		return results.Result{Dir: folder.Dir}, fmt.Errorf("%w\nwhat there is of the run is in %s", err, folder.Dir)
 	}
+	record := results.Record{History: h, Checked: p.checkOptions()}
 	if p.Runtime == Sim {
-		folder.Trace = p.trace(ctx, result)
+		record.Trace = p.trace(ctx, result)
 	}
 	result.Dir, result.Command = folder.Dir, options.replayCommand(folder)
 	result.Seconds.Total = time.Since(started).Seconds()
-	folder.Checked = p.checkOptions()
-	if err := folder.Save(result, h); err != nil {
+	if err := folder.Save(result, record); err != nil {
 		return result, fmt.Errorf("the run was %s, but saving its result failed: %w\nits history is in %s", result.Verdict, err, folder.Dir)
 	}
 	return result, nil
@@ -110,7 +110,11 @@ func (p *prepared) execute(ctx context.Context, options Options, sinks sinks, st
 		}
 	}
 	options.say("starting %s of %s on %s, seed %d", results.Plural(len(p.nodes), "node"), p.system.Name, p.Runtime, p.Seed)
-	c, err := p.runtime.start(ctx, p, sinks, options.yard)
+	start := options.start
+	if start == nil {
+		start = p.runtime.start
+	}
+	c, err := start(ctx, p, sinks)
 	if err != nil {
 		return results.Result{}, nil, fmt.Errorf("starting the cluster: %w", err)
 	}

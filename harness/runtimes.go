@@ -22,13 +22,17 @@ type runtime struct {
 	usable func(ctx context.Context, system *System) error
 	// unsupported gives the faults that it cannot do, with the causes.
 	unsupported func(ctx context.Context, spec cluster.Spec) map[nemesis.Kind]string
-	start       func(ctx context.Context, run *prepared, sinks sinks, yard *docker.Yard) (cluster.Cluster, error)
+	start       starter
+	// series, if set, returns a start that keeps what it can from one run for the next, until end is called.
+	series func(faults []nemesis.Kind) (start starter, end func() error)
 }
+
+type starter func(ctx context.Context, run *prepared, sinks sinks) (cluster.Cluster, error)
 
 // runtimes are in the order in which Auto tries them.
 var runtimes = []*runtime{
-	liveRuntime(Docker, docker.Available, docker.Unsupported, docker.Start),
-	liveRuntime(Local, local.Available, local.Unsupported, local.Start),
+	{name: Docker, usable: canRunLive(docker.Available), unsupported: docker.Unsupported, start: startLive(docker.Start), series: inOneYard},
+	{name: Local, usable: canRunLive(local.Available), unsupported: local.Unsupported, start: startLive(local.Start)},
 	{name: Sim, usable: canSimulate, start: simulate},
 }
 
@@ -39,7 +43,7 @@ func canSimulate(_ context.Context, system *System) error {
 	return nil
 }
 
-func simulate(_ context.Context, run *prepared, sinks sinks, _ *docker.Yard) (cluster.Cluster, error) {
+func simulate(_ context.Context, run *prepared, sinks sinks) (cluster.Cluster, error) {
 	config := sim.Config{
 		Algorithm: *run.system.Algorithm, Nodes: len(run.nodes), Rand: run.random(simulatorStream),
 		Timeout: run.system.FailureTimeout, BoundedDelay: run.system.MaxDelay > 0, Logs: sinks.logs, Tracer: sinks.tracer,
@@ -50,31 +54,37 @@ func simulate(_ context.Context, run *prepared, sinks sinks, _ *docker.Yard) (cl
 	return sim.Start(config), nil
 }
 
-func liveRuntime(
-	name string,
-	available func(context.Context) error,
-	unsupported func(context.Context, cluster.Spec) map[nemesis.Kind]string,
-	start func(context.Context, cluster.Spec) (cluster.Cluster, error),
-) *runtime {
-	return &runtime{
-		name: name, unsupported: unsupported,
-		usable: func(ctx context.Context, system *System) error {
-			if len(system.Roles) == 0 || system.Connect == nil {
-				return errors.New(system.Name + " does not say how to start and reach real nodes")
-			}
-			return available(ctx)
-		},
-		start: func(ctx context.Context, run *prepared, sinks sinks, yard *docker.Yard) (cluster.Cluster, error) {
-			spec := run.spec(run.kinds())
-			for i, log := range sinks.logs {
-				spec.Nodes[i].Log = log
-			}
-			if name == Docker && yard != nil {
-				return yard.Start(ctx, spec)
-			}
-			return start(ctx, spec)
-		},
+func canRunLive(available func(context.Context) error) func(context.Context, *System) error {
+	return func(ctx context.Context, system *System) error {
+		if len(system.Roles) == 0 || system.Connect == nil {
+			return errors.New(system.Name + " does not say how to start and reach real nodes")
+		}
+		return available(ctx)
 	}
+}
+
+func startLive(start func(context.Context, cluster.Spec) (cluster.Cluster, error)) starter {
+	return func(ctx context.Context, run *prepared, sinks sinks) (cluster.Cluster, error) {
+		spec := run.spec(run.kinds())
+		for i, log := range sinks.logs {
+			spec.Nodes[i].Log = log
+		}
+		return start(ctx, spec)
+	}
+}
+
+func inOneYard(faults []nemesis.Kind) (starter, func() error) {
+	yard := &docker.Yard{Faults: faults}
+	return startLive(yard.Start), yard.Close
+}
+
+// inSeries returns options for runs like this one that follow each other, and what ends them.
+func (p *prepared) inSeries(options Options) (_ Options, end func() error) {
+	if p.runtime.series == nil {
+		return options, func() error { return nil }
+	}
+	options.start, end = p.runtime.series(p.offered)
+	return options, end
 }
 
 func (p *prepared) spec(kinds []nemesis.Kind) cluster.Spec {

@@ -21,10 +21,11 @@ const (
 func (h *hunter) scout(ctx context.Context) (seed uint64, found bool) {
 	search, cancel := context.WithTimeout(ctx, scoutTime)
 	defer cancel()
+	scenario := h.base
+	scenario.Runtime, scenario.NoInvariants = Sim, true
 	for search.Err() == nil {
 		h.mu.Lock()
-		scenario := h.rehearsal
-		scenario.Seed = h.seed(scoutedFrom + h.scouted)
+		scenario.Seed = h.seeds.nth(scoutedFrom + h.scouted)
 		h.scouted++
 		h.mu.Unlock()
 		run, err := varyAs(ctx, h.system, scenario, true)

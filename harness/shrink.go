@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/mutiny/mutiny/checkers"
-	"github.com/mutiny/mutiny/harness/docker"
 	"github.com/mutiny/mutiny/nemesis"
 	"github.com/mutiny/mutiny/results"
 )
@@ -35,13 +34,13 @@ func Shrink(ctx context.Context, system System, scenario Scenario, options Shrin
 	if err != nil {
 		return results.Result{}, err
 	}
-	options.yard = new(docker.Yard)
-	defer func() { err = errors.Join(err, options.yard.Close()) }()
+	series, end := run.inSeries(options.Options)
+	defer func() { err = errors.Join(err, end()) }()
 	budget := 10 * time.Minute
 	if run.Runtime == Sim {
 		budget = time.Minute
 	}
-	s := newShrinker(system, run, options.Check, options.Options)
+	s := newShrinker(system, run, options.Check, series)
 	budget = cmp.Or(options.Budget, budget)
 	search, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
@@ -89,6 +88,7 @@ const fewEnough = 2
 func (s *shrinker) shrink(ctx context.Context, budget time.Duration) (results.Result, error) {
 	search, cancel := context.WithTimeout(ctx, budget)
 	defer cancel()
+	seed := s.best.Seed
 	for round, tries := range s.tries {
 		if round > 1 && len(s.best.Plan) <= fewEnough {
 			break
@@ -103,7 +103,7 @@ func (s *shrinker) shrink(ctx context.Context, budget time.Duration) (results.Re
 		}
 	}
 	if s.err != nil {
-		s.say("seed %d was not shrunk to the end: %v", s.best.Seed, s.err)
+		s.say("seed %d was not shrunk to the end: %v", seed, s.err)
 	}
 	return s.best.keep(ctx, s.options.quiet(), s.result)
 }

@@ -52,7 +52,7 @@ func (p *prepared) trace(ctx context.Context, result results.Result) *results.Tr
 			stop()
 		}
 	}}
-	c, _ := simulate(ctx, p, sinks{tracer: trace}, nil) // With no files, neither this nor the driver can fail.
+	c, _ := simulate(ctx, p, sinks{tracer: trace}) // With no files, neither this nor the driver can fail.
 	_ = newDriver(ctx, p, c, p.newRecorder(), options).drive()
 	return trace
 }

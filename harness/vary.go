@@ -112,9 +112,6 @@ func varyAs(ctx context.Context, system System, given Scenario, live bool) (*pre
 	return p, nil
 }
 
-// brief reports whether a seed is among the quarter whose simulated runs are short.
-func brief(seed uint64) bool { return rand.New(rand.NewPCG(seed, lengthStream)).IntN(4) == 0 }
-
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
 // some returns up to count of the choices.

@@ -33,7 +33,7 @@ type Algorithm struct {
 type Boot struct {
 	// ID is the node's own id. Ids start at 1, and 0 means no node.
 	ID int
-	// Peers are the ids of the cluster's first members in rising order, this node among them.
+	// Peers are the ids of the cluster's first members in rising order. A node that joins later is not among them.
 	Peers []int
 	Now   Time
 	// Rand is the node's only source of randomness.

@@ -114,10 +114,10 @@ func (b *browser) press(t *testing.T, selector, keys string) {
 const pageHelpers = `const $ = (s) => document.querySelector(s), text = (s) => $(s).textContent, now = parseFloat($(".now")?.textContent),
 	cursor = parseFloat($("#cursor")?.style.left), near = (a, b) => Math.abs(a - b) <= Math.abs(b) / 50;`
 
-// expect waits until a condition holds on the page.
+// expect waits until a condition holds on the page. One about an element that is yet to be drawn does not.
 func (b *browser) expect(t testing.TB, condition string) {
 	t.Helper()
-	poll := chromedp.PollFunction[bool]("() => {"+pageHelpers+"return Boolean("+condition+")}", chromedp.WithPollingTimeout(20*time.Second))
+	poll := chromedp.PollFunction[bool]("() => {"+pageHelpers+"try { return Boolean("+condition+") } catch { return false } }", chromedp.WithPollingTimeout(20*time.Second))
 	if _, err := chromedp.Run(b.ctx, poll); err != nil {
 		t.Fatalf("%s: %v", condition, err)
 	}
@@ -244,7 +244,7 @@ func TestInABrowser(t *testing.T) {
 			{long, longReport, `$("#moment-ops .proves") && $("#replicas .committed")`},
 		} {
 			path := filepath.Join(t.TempDir(), ReportFile)
-			if err := WriteReport(path, Summarize(c.h, c.report), c.h, checkers.Options{}); err != nil {
+			if err := WriteReport(path, Summarize(c.h, c.report), Record{History: c.h}); err != nil {
 				t.Fatal(err)
 			}
 			b.open(t, path)

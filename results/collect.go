@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mutiny/mutiny/checkers"
@@ -22,50 +20,28 @@ import (
 func Collect(ctx context.Context, dirs ...string) (*Index, error) {
 	var runs []Result
 	var hunts []Hunt
-	seen := map[string]bool{}
-	// Links join the queue, so that a folder is met under its own name first.
-	for queue := slices.Clone(dirs); len(queue) > 0; queue = queue[1:] {
-		root := queue[0]
-		if info, err := os.Stat(root); err != nil {
-			return nil, err
-		} else if !info.IsDir() {
-			return nil, fmt.Errorf("%s is not a folder", root)
+	err := Walk(dirs, func(dir string, err error) error {
+		folder := Folder{Dir: dir}
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case err != nil:
+			runs = append(runs, folder.unreadable(err))
+			return fs.SkipDir
+		case folder.has(HuntFile):
+			if hunt, err := LoadHunt(dir); err != nil {
+				runs = append(runs, folder.unreadable(err))
+			} else {
+				hunts = append(hunts, hunt)
+			}
+		case folder.IsRun():
+			runs = append(runs, folder.loadOrRecover(ctx))
+			return fs.SkipDir
 		}
-		err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return err
-			}
-			folder := Folder{Dir: filepath.Join(root, name)}
-			if !entry.IsDir() {
-				if info, _ := os.Stat(folder.Dir); info != nil && info.IsDir() {
-					queue = append(queue, folder.Dir)
-				}
-				return nil
-			}
-			full, err := filepath.Abs(folder.Dir)
-			if err == nil {
-				full, err = filepath.EvalSymlinks(full)
-			}
-			if err != nil || seen[full] {
-				return cmp.Or(err, fs.SkipDir)
-			}
-			seen[full] = true
-			switch {
-			case folder.has(HuntFile):
-				if hunt, err := LoadHunt(folder.Dir); err != nil {
-					runs = append(runs, folder.unreadable(err))
-				} else {
-					hunts = append(hunts, hunt)
-				}
-			case folder.IsRun():
-				runs = append(runs, folder.loadOrRecover(ctx))
-				return fs.SkipDir
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", root, err)
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	if len(runs)+len(hunts) == 0 {
 		return nil, fmt.Errorf("found no run or hunt in %s", strings.Join(dirs, ", "))
@@ -102,7 +78,7 @@ func (f Folder) recoverResult(ctx context.Context) (Result, error) {
 	report.Reasons = append([]string{"the run ended before it had a result: it was killed, or Mutiny failed, or it is still going on"}, report.Reasons...)
 	result := Summarize(h, report)
 	f.describe(&result)
-	if err := writeFile(f.path(ReportFile), func(w io.Writer) error { return f.writePage(w, result, h) }); err != nil {
+	if err := f.writeReport(f.path(ReportFile), result, Record{History: h}); err != nil {
 		result.Remarks = append(result.Remarks, "Its report could not be written: "+err.Error())
 	}
 	return result, nil

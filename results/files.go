@@ -53,19 +53,26 @@ func writeJSON(path string, v any) error {
 
 // writeFile writes under another name first, so that a full disk or a kill never leaves half a file.
 func writeFile(path string, write func(io.Writer) error) error {
+	// Renaming would replace a link or a device, such as /dev/stdout.
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return writeInPlace(path, write)
+	}
 	draft := path + ".part"
-	file, err := os.Create(draft)
+	defer os.Remove(draft)
+	if err := writeInPlace(draft, write); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
+}
+
+func writeInPlace(path string, write func(io.Writer) error) error {
+	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	buffer := bufio.NewWriter(file)
-	err = write(buffer)
-	if err == nil {
+	if err = write(buffer); err == nil {
 		err = buffer.Flush()
 	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		os.Remove(draft)
-		return err
-	}
-	return os.Rename(draft, path)
+	return errors.Join(err, file.Close())
 }

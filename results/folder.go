@@ -11,9 +11,6 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-
-	"github.com/mutiny/mutiny/checkers"
-	"github.com/mutiny/mutiny/checkers/history"
 )
 
 // DefaultOut is where run folders go unless the user says otherwise.
@@ -32,10 +29,6 @@ const (
 // Folder is the folder of one run.
 type Folder struct {
 	Dir string
-	// Trace, if set, gives the report that Save writes the messages in flight.
-	Trace *Trace
-	// Checked are the options that the history was checked with, which Porcupine's picture needs.
-	Checked checkers.Options
 }
 
 // Create makes a new run folder inside out, or inside DefaultOut if out is empty.
@@ -98,7 +91,7 @@ func (f Folder) ReplayCommand() string { return replayCommand + shellescape.Quot
 const replayCommand = "mutiny replay "
 
 // Save writes the result and its reports.
-func (f Folder) Save(result Result, h *history.History) error {
+func (f Folder) Save(result Result, record Record) error {
 	result.Dir = f.Dir
 	if err := writeJSON(f.path(ResultFile), result); err != nil {
 		return err
@@ -106,7 +99,7 @@ func (f Folder) Save(result Result, h *history.History) error {
 	if err := writeFile(f.path(JUnitFile), func(w io.Writer) error { return writeJUnit(w, runTest(result)) }); err != nil {
 		return err
 	}
-	return writeFile(f.path(ReportFile), func(w io.Writer) error { return f.writePage(w, result, h) })
+	return f.writeReport(f.path(ReportFile), result, record)
 }
 
 // Load reads the folder's result. Its Dir is where the folder is now.

@@ -156,14 +156,17 @@ func LoadHunt(dir string) (Hunt, error) {
 	if hunt.Shard < 0 || hunt.Shard >= hunt.Shards {
 		return hunt, fmt.Errorf("%s is damaged: it is shard %d of %d", path, hunt.Shard, hunt.Shards)
 	}
-	beside := func(run string) string { return filepath.Join(dir, "..", run[strings.LastIndexAny(run, `/\`)+1:]) }
-	for i, failure := range hunt.Failures {
-		if failure.Dir != "" {
-			hunt.Failures[i].Dir = beside(failure.Dir)
+	moveBeside := func(run *string) {
+		if *run != "" {
+			*run = filepath.Join(dir, "..", (*run)[strings.LastIndexAny(*run, `/\`)+1:])
 		}
 	}
-	for i, run := range hunt.UnknownDirs {
-		hunt.UnknownDirs[i] = beside(run)
+	moveBeside(&hunt.RehearsalDir)
+	for i := range hunt.Failures {
+		moveBeside(&hunt.Failures[i].Dir)
+	}
+	for i := range hunt.UnknownDirs {
+		moveBeside(&hunt.UnknownDirs[i])
 	}
 	return hunt, nil
 }

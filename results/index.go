@@ -178,6 +178,7 @@ func (x *Index) addHunt(shards []Hunt, loose map[string]Result) {
 	hunt.SimulatedFailures = 0
 	for _, shard := range shards {
 		x.addTotals(shard)
+		delete(loose, shard.RehearsalDir)
 		hunt.SimulatedFailures, hunt.RehearsalDir = hunt.SimulatedFailures+shard.SimulatedFailures, cmp.Or(hunt.RehearsalDir, shard.RehearsalDir)
 		hunt.Runs, hunt.UnknownRuns, hunt.Seconds.Total = hunt.Runs+shard.Runs, hunt.UnknownRuns+shard.UnknownRuns, hunt.Seconds.Total+shard.Seconds.Total
 		hunt.Failures, hunt.UnknownDirs = append(hunt.Failures, shard.Failures...), append(hunt.UnknownDirs, shard.UnknownDirs...)

@@ -114,6 +114,20 @@ func TestAFailedRehearsalOfAnyShardCounts(t *testing.T) {
 	}
 }
 
+func TestARehearsalIsNoRunOfItsOwn(t *testing.T) {
+	out := t.TempDir()
+	h, report := staleRead("k")
+	hunt := NewHunt("raft", 1)
+	hunt.Runs, hunt.SimulatedFailures = 9, 1
+	hunt.RehearsalDir = filepath.Join("elsewhere", filepath.Base(saveRun(t, out, Summarize(h, report), h).Dir))
+	if _, err := hunt.Save(out); err != nil {
+		t.Fatal(err)
+	}
+	if index := collect(t, out); index.Verdict != checkers.Unknown || index.Runs != 9 {
+		t.Errorf("got %+v", index)
+	}
+}
+
 func TestLinkedRunsCountOnce(t *testing.T) {
 	out := t.TempDir()
 	h, report := staleRead("k")

@@ -71,22 +71,35 @@ type page struct {
 	Timeline     timeline
 }
 
-// WriteReport writes the page of a history that has no run folder, such as one
-// imported from Jepsen. Checked are the options that it was checked with.
-func WriteReport(path string, result Result, h *history.History, checked checkers.Options) error {
-	return writeFile(path, func(w io.Writer) error { return Folder{Checked: checked}.writePage(w, result, h) })
+// Record is what a report draws beside the result.
+type Record struct {
+	History *history.History
+	// Checked are the options that the history was checked with, which Porcupine's picture needs.
+	Checked checkers.Options
+	// Trace, if set, has the messages in flight.
+	Trace *Trace
+}
+
+// WriteReport writes the page of a history that has no run folder, such as one imported from Jepsen.
+func WriteReport(path string, result Result, record Record) error {
+	return Folder{}.writeReport(path, result, record)
+}
+
+func (f Folder) writeReport(path string, result Result, record Record) error {
+	return writeFile(path, func(w io.Writer) error { return f.writePage(w, result, record) })
 }
 
 func (r Result) drawnFindings() []checkers.Finding {
 	return r.Findings[:min(len(r.Findings), pageFindings)]
 }
 
-func (f Folder) writePage(w io.Writer, result Result, h *history.History) error {
+func (f Folder) writePage(w io.Writer, result Result, record Record) error {
+	h := record.History
 	if first, last := firstTime(h), lastTime(h); last > first && last-first < 0 {
 		return errors.New("the history's times span over 292 years, which no report can draw")
 	}
 	findings := result.drawnFindings()
-	p := page{Result: result, Promises: promisesOf(h.Header, f.Checked.Model, result.CutShort), Title: result.title(), MoreFindings: len(result.Findings) - len(findings)}
+	p := page{Result: result, Promises: promisesOf(h.Header, record.Checked, result.CutShort), Title: result.title(), MoreFindings: len(result.Findings) - len(findings)}
 	p.Reasons = slices.Clone(p.Reasons[:min(len(p.Reasons), shownReasons)])
 	for i, reason := range p.Reasons {
 		p.Reasons[i] = clip(reason, 1000)
@@ -104,20 +117,21 @@ func (f Folder) writePage(w io.Writer, result Result, h *history.History) error 
 	}
 	var parts sync.WaitGroup
 	parts.Go(func() {
-		p.Porcupine = porcupinePage(h, findings, f.Checked)
+		p.Porcupine = porcupinePage(h, findings, record.Checked)
 		if !untimed(h.Ops) {
 			p.Workloads, p.Recoveries = measureWorkloads(h), measureFaults(h)
 		}
 	})
-	p.Timeline = f.timeline(findings, h)
+	p.Timeline = f.timeline(findings, h, record.Trace)
 	parts.Wait()
 	return templates().ExecuteTemplate(w, "report.html", p)
 }
 
-// promisesOf says in words what a history was held to. Model is the one that the user named, if any.
-func promisesOf(header history.Header, model string, cutShort bool) []string {
-	if slices.ContainsFunc(header.Workloads, func(w history.Workload) bool { return w.Model == model }) {
-		model = "" // The checker then leaves each workload its own.
+// promisesOf says in words what a history was held to.
+func promisesOf(header history.Header, checked checkers.Options, cutShort bool) []string {
+	var model string
+	if checked.Overrides(header) {
+		model = checked.Model
 	}
 	var all []string
 	var asked bool

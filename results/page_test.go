@@ -90,7 +90,7 @@ func saveWithAll(t testing.TB, h *history.History, report checkers.Report, perio
 	t.Helper()
 	result := Summarize(h, report)
 	length := lastTime(h)
-	folder := Folder{Dir: t.TempDir(), Trace: traceOf(result, length, period, text)}
+	folder := Folder{Dir: t.TempDir()}
 	result.Command = "mutiny replay " + text
 	for _, node := range h.Header.Nodes {
 		var log []byte
@@ -106,7 +106,7 @@ func saveWithAll(t testing.TB, h *history.History, report checkers.Report, perio
 			t.Fatal(err)
 		}
 	}
-	if err := folder.Save(result, h); err != nil {
+	if err := folder.Save(result, Record{History: h, Trace: traceOf(result, length, period, text)}); err != nil {
 		t.Fatal(err)
 	}
 	return folder
@@ -232,7 +232,7 @@ func TestAHistoryWithoutTimesIsNumberedByItsLines(t *testing.T) {
 		}
 		finding := checkers.Finding{Ops: h.Ops}
 		ticks := drawProof(Result{}, finding, eventNumbers(&h)).Ticks
-		if at := (Folder{}).timeline([]checkers.Finding{finding}, &h).Findings[0].At; at != want || ticks[3].Label != fmt.Sprint("#", want) {
+		if at := (Folder{}).timeline([]checkers.Finding{finding}, &h, nil).Findings[0].At; at != want || ticks[3].Label != fmt.Sprint("#", want) {
 			t.Errorf("with lines %d apart, the finding is at %v and the ticks are %v", step, at, ticks)
 		}
 	}
@@ -240,7 +240,7 @@ func TestAHistoryWithoutTimesIsNumberedByItsLines(t *testing.T) {
 
 func TestTimesTooFarApartAreRefused(t *testing.T) {
 	h := &history.History{Ops: []history.Op{{Start: -9e18, End: 9e18, Return: 1}}}
-	if err := (Folder{}).writePage(io.Discard, Result{}, h); err == nil {
+	if err := (Folder{}).writePage(io.Discard, Result{}, Record{History: h}); err == nil {
 		t.Error("a page was written")
 	}
 }
@@ -250,15 +250,17 @@ func TestValidPageSaysOnlyWhatWasChecked(t *testing.T) {
 	h.Header.Promises.OnePerTerm = true
 	page := readFile(t, saveWithAll(t, h, checkers.Report{}, 100*ms, "").Dir, ReportFile)
 	if !strings.Contains(page, "fit the cas-register model") || !strings.Contains(page, "pause: no leader") || strings.Contains(page, "No two nodes") {
-		t.Errorf("got %q", promisesOf(h.Header, "", false))
+		t.Errorf("got %q", promisesOf(h.Header, checkers.Options{}, false))
 	}
 }
 
 func BenchmarkReportOfAMillionOperations(b *testing.B) {
 	h, report := longRun(1_000_000, "")
 	folder := saveWithAll(b, h, report, 2*ms, "")
+	record := Record{History: h, Trace: traceOf(Summarize(h, report), lastTime(h), 2*ms, "")}
 	for b.Loop() {
-		if err := folder.Save(Summarize(h, report), h); err != nil {
+		result := Summarize(h, report)
+		if err := folder.Save(result, record); err != nil {
 			b.Fatal(err)
 		}
 	}

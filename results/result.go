@@ -2,6 +2,7 @@
 package results
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/mutiny/mutiny/checkers"
@@ -89,4 +90,43 @@ type Seconds struct {
 	Total float64 `json:"total"`
 	// Simulated is how much time passed in a simulated run.
 	Simulated float64 `json:"simulated,omitempty"`
+}
+
+// subject names what was tested.
+func (r Result) subject() string {
+	if r.Bug != "" {
+		return r.System + " with bug " + r.Bug
+	}
+	return r.System
+}
+
+func (r Result) title() string {
+	if r.Runtime == "" {
+		return r.subject()
+	}
+	return fmt.Sprintf("%s on %s, seed %d", r.subject(), r.Runtime, r.Seed)
+}
+
+// Gist says in one line why a run came out as it did. It is empty for a valid run of which nothing else was expected.
+func (r Result) Gist() string {
+	finding, found := r.MainFinding()
+	switch {
+	case found && r.Expect != "" && finding.Check != r.Expect:
+		return fmt.Sprintf("expected a %s finding, but got %s: %s", r.Expect, finding.Check, finding.Summary)
+	case found:
+		return finding.Check + ": " + finding.Summary
+	case len(r.Reasons) > 0:
+		return r.Reasons[0]
+	case r.Expect != "":
+		return "expected a " + r.Expect + " finding, and there was none"
+	}
+	return ""
+}
+
+// MainFinding returns the expected finding if there is one, and else the first.
+func (r Result) MainFinding() (checkers.Finding, bool) {
+	if len(r.Findings) == 0 {
+		return checkers.Finding{}, false
+	}
+	return r.Findings[max(0, slices.IndexFunc(r.Findings, func(f checkers.Finding) bool { return f.Check == r.Expect }))], true
 }

@@ -81,7 +81,7 @@ func saveRun(t testing.TB, out string, result Result, h *history.History) Folder
 	t.Helper()
 	folder, err := Create(out, result.System, result.Seed)
 	if err == nil {
-		err = folder.Save(result, h)
+		err = folder.Save(result, Record{History: h})
 	}
 	if err != nil {
 		t.Fatal(err)

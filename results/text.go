@@ -8,21 +8,22 @@ import (
 
 // Printable replaces the characters that could steer a terminal with their Go
 // escapes. Line breaks and tabs stay.
-func Printable(text string) string {
+func Printable(text string) string { return escape(text, "\n\t") }
+
+// OneLine is Printable for text that must not start a line of its own.
+func OneLine(text string) string { return escape(text, "") }
+
+func escape(text, but string) string {
 	var b strings.Builder
+	b.Grow(len(text))
 	for _, r := range text {
-		if r == '\n' || r == '\t' || unicode.IsGraphic(r) {
+		if unicode.IsGraphic(r) || strings.ContainsRune(but, r) {
 			b.WriteRune(r)
 		} else {
 			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
 	}
 	return b.String()
-}
-
-// OneLine is Printable for text that must not start a line of its own.
-func OneLine(text string) string {
-	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(Printable(text))
 }
 
 // clip shortens text to at most limit characters.

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -41,7 +40,7 @@ type marker struct {
 	Cause float64 `json:"cause"`
 }
 
-func (f Folder) timeline(findings []checkers.Finding, h *history.History) timeline {
+func (f Folder) timeline(findings []checkers.Finding, h *history.History, trace *Trace) timeline {
 	t := timeline{Untimed: untimed(h.Ops), Exclusive: h.Header.Promises.Exclusive, Findings: []marker{}, Phases: []marker{}}
 	if t.Untimed {
 		findings = slices.Clone(findings)
@@ -90,7 +89,7 @@ func (f Folder) timeline(findings []checkers.Finding, h *history.History) timeli
 		func(op *history.Op) (_, _ time.Duration) { return op.Start, max(op.Start, op.End) },
 		func(op *history.Op) any { return opRow(op, proves[op.Call], stamped) })
 	t.Logs = f.logExcerpt(h, near, findings)
-	t.addStates(h, f.Trace, near)
+	t.addStates(h, trace, near)
 	t.Traffic = measureTraffic(h.Ops, from, to)
 	t.Clocks = clockOffsets(windows, len(h.Header.Nodes), from, to)
 	return t
@@ -121,13 +120,6 @@ func timedByOrder(h *history.History, ops []history.Op) []history.Op {
 		}
 	}
 	return ops
-}
-
-func firstTime(h *history.History) time.Duration {
-	if len(h.Header.Nodes) > 0 || len(h.Ops) == 0 {
-		return 0
-	}
-	return slices.MinFunc(h.Ops, func(a, b history.Op) int { return cmp.Compare(a.Start, b.Start) }).Start
 }
 
 func opRow(op *history.Op, proves, stamped bool) any {

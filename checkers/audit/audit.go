@@ -32,10 +32,13 @@ func Check(ctx context.Context, h *history.History, options checkers.Options) ch
 	return report
 }
 
+// dataChecks are those that judge what a system stores.
+var dataChecks = []string{checkers.Linearizable, checkers.SetCheck, checkers.CounterCheck, checkers.AsOfCheck}
+
 // stallBehind returns a stall of the machine that could explain a finding that rests on timing.
 func stallBehind(h *history.History, finding checkers.Finding) *history.Note {
 	promises := h.Header.Promises
-	lostData := promises.Timed && (finding.Check == checkers.SetCheck || finding.Check == checkers.Linearizable)
+	lostData := promises.Timed && slices.Contains(dataChecks, finding.Check)
 	if !finding.Timed && !lostData {
 		return nil
 	}

@@ -169,6 +169,13 @@ func TestVerdicts(t *testing.T) {
 		{"a long stall long before", history.ByMajority, stallThenOutage(time.Second, 5*time.Second), checkers.Invalid, "no write"},
 		{"a lost write long after a stall", history.ByMajority, lostAfterStall(false), checkers.Invalid, "read"},
 		{"the same where safety rests on timing", history.ByMajority, lostAfterStall(true), checkers.Unknown, "stood still"},
+		{"a lost increment where safety rests on timing", history.ByMajority, func(s *script) {
+			s.Header.Workloads[0].Model = "counter"
+			lostAfterStall(true)(s)
+			for i := range s.Ops[:len(s.Ops)-1] {
+				s.Ops[i].F = history.Increment
+			}
+		}, checkers.Unknown, "stood still"},
 		{"short stalls of one node after another", history.ByMajority, func(s *script) {
 			s.phase(history.Recovering)
 			for node := 1; node <= 3; node++ {

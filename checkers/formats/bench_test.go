@@ -72,6 +72,23 @@ func BenchmarkReadEDN(b *testing.B) {
 	b.ReportMetric(time.Since(began).Seconds()*float64(b.N)/b.Elapsed().Seconds(), "x-faster")
 }
 
+func BenchmarkReadJSON(b *testing.B) {
+	var file bytes.Buffer
+	for i := range 2 * benchOps {
+		fmt.Fprintf(&file, `{"index":%d,"process":%d,"type":%q,"f":"write","value":[%d,%d]},`+"\n", i, i/2%5, []string{"invoke", "ok"}[i%2], i/2%1000, i/2)
+	}
+	benchRead(b, fmt.Appendf(nil, "[%s]", file.Bytes()[:file.Len()-2]))
+}
+
+func BenchmarkWriteEDN(b *testing.B) {
+	for h := benchHistory(); b.Loop(); {
+		if err := WriteEDN(io.Discard, h); err != nil {
+			b.Fatal(err)
+		}
+	}
+	reportLines(b)
+}
+
 func BenchmarkReadLog(b *testing.B) {
 	var file bytes.Buffer
 	for i := range benchOps {

@@ -126,8 +126,15 @@ func ednValue(form []byte, depth int) (history.Value, error) {
 		}
 	case depth == 0 && !utf8.Valid(form):
 		return history.Null, lines.ErrNotUTF8
+	case c == ':' && plainWord(string(form[1:])):
+		return history.String(string(form)), nil
 	case c == '"' && bytes.IndexByte(form, '\\') < 0:
 		return history.String(string(form[1 : len(form)-1])), nil
+	case c == '"':
+		// JSON's escapes mean the same in EDN.
+		if v, err := history.Parse(string(form)); err == nil {
+			return v, nil
+		}
 	case c == '[' && depth < 2:
 		items := make([]history.Value, 0, 2)
 		for rest := form[1 : len(form)-1]; ; {
@@ -143,6 +150,16 @@ func ednValue(form []byte, depth int) (history.Value, error) {
 		}
 	}
 	return decodeEDN(form)
+}
+
+// plainWord reports whether every reader of EDN takes a colon and text for one keyword.
+func plainWord(text string) bool {
+	for i, c := range text {
+		if letter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'; !letter && (i == 0 || !strings.ContainsRune("0123456789_?!-", c)) {
+			return false
+		}
+	}
+	return text != ""
 }
 
 func decodeEDN(form []byte) (v history.Value, err error) {

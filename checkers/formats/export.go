@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -71,13 +70,11 @@ func (x *exporter) begin(kind, f string, at time.Duration) []byte {
 	line = strconv.AppendInt(append(line, ", :time "...), int64(at), 10)
 	line = append(append(append(line, ", :type :"...), kind...), ", :f "...)
 	x.index++
-	if !keyword.MatchString(f) {
+	if !plainWord(f) {
 		return appendString(line, f)
 	}
 	return append(append(line, ':'), f...)
 }
-
-var keyword = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_?!-]*$`)
 
 func (x *exporter) end(line []byte) {
 	_, _ = x.out.Write(append(line, "}\n"...)) // Flush returns the error.

@@ -57,6 +57,7 @@ const (
 	Fail
 )
 
+// String returns info, ok or fail.
 func (o Outcome) String() string { return [...]string{"info", "ok", "fail"}[o] }
 
 // Completion is how an operation ended.

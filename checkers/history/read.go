@@ -145,18 +145,6 @@ func (d *decoder) line(line []byte, number int) error {
 	return d.completion()
 }
 
-// syntaxError prefers the standard library's wording, which does not quote the whole line.
-func syntaxError(line []byte, err error) error {
-	var raw json.RawMessage
-	if plain := json.Unmarshal(line, &raw); plain != nil {
-		return plain
-	}
-	if bytes.Count(line, []byte("["))+bytes.Count(line, []byte("{")) >= MaxNesting {
-		return fmt.Errorf("values are nested deeper than the limit of %d", MaxNesting)
-	}
-	return err
-}
-
 func (d *decoder) header(line []byte) error {
 	var first headerLine
 	if err := json.Unmarshal(line, &first); err != nil {
@@ -260,28 +248,4 @@ func (d *decoder) name(v *fastjson.Value) (string, error) {
 		d.names[name] = name
 	}
 	return name, nil
-}
-
-func valueOf(parsed *fastjson.Value) (Value, error) {
-	switch parsed.Type() {
-	case fastjson.TypeNull:
-		return Null, nil
-	case fastjson.TypeString:
-		return String(string(parsed.GetStringBytes())), nil
-	case fastjson.TypeNumber:
-		if n, err := parsed.Int64(); err == nil {
-			return Int(n), nil
-		}
-	case fastjson.TypeArray:
-		items := make([]Value, len(parsed.GetArray()))
-		for i, item := range parsed.GetArray() {
-			var err error
-			if items[i], err = valueOf(item); err != nil {
-				return Null, err
-			}
-		}
-		return List(items...), nil
-	default:
-	}
-	return Parse(parsed.String())
 }

@@ -1,9 +1,7 @@
 package history
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -68,13 +66,6 @@ func List(items ...Value) Value {
 		text = item.AppendJSON(text)
 	}
 	return Value{tag: jsonTag, text: string(append(text, ']'))}
-}
-
-// Parse reads one JSON value.
-func Parse(text string) (Value, error) {
-	var v Value
-	err := json.Unmarshal([]byte(text), &v)
-	return v, err
 }
 
 // IsNull reports whether v is null.
@@ -208,49 +199,3 @@ func appendQuoted(buf []byte, s string) []byte {
 
 // MarshalJSON implements json.Marshaler.
 func (v Value) MarshalJSON() ([]byte, error) { return v.AppendJSON(nil), nil }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Value) UnmarshalJSON(data []byte) error {
-	if n, err := strconv.ParseInt(string(data), 10, 64); err == nil {
-		*v = Int(n)
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var decoded any
-	if err := decoder.Decode(&decoded); err != nil {
-		return fmt.Errorf("reading a value: %w", err)
-	}
-	switch decoded := decoded.(type) {
-	case nil:
-		*v = Null
-	case string:
-		*v = String(decoded)
-	default:
-		text, err := json.Marshal(withPlainNumbers(decoded))
-		if err != nil {
-			return fmt.Errorf("reading a value: %w", err)
-		}
-		*v = canonical(string(text))
-	}
-	return nil
-}
-
-// withPlainNumbers spells each number in one way, so that 1.0 is the same value as 1.
-func withPlainNumbers(decoded any) any {
-	switch x := decoded.(type) {
-	case json.Number:
-		if f, err := x.Float64(); err == nil && strings.ContainsAny(string(x), ".eE") {
-			return f
-		}
-	case []any:
-		for i := range x {
-			x[i] = withPlainNumbers(x[i])
-		}
-	case map[string]any:
-		for key := range x {
-			x[key] = withPlainNumbers(x[key])
-		}
-	}
-	return decoded
-}

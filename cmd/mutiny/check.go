@@ -93,6 +93,8 @@ type checked struct {
 	} `json:"seconds"`
 
 	result results.Result
+	// unreported says why the page was not written.
+	unreported error
 }
 
 func (c *checking) configure(engine, initial, maxMemory string, hasInitial bool) (err error) {
@@ -106,9 +108,7 @@ func (c *checking) configure(engine, initial, maxMemory string, hasInitial bool)
 		return errors.New("--timeout must be a positive time, such as 30s")
 	}
 	if hasInitial && initial != "nil" {
-		if c.options.Initial, err = history.Parse(initial); err != nil {
-			c.options.Initial = history.String(initial)
-		}
+		c.options.Initial = typedValue(initial)
 	}
 	return c.options.Validate()
 }
@@ -126,9 +126,12 @@ func (c *checking) all(cmd *cobra.Command, files []string) error {
 			continue
 		}
 		verdicts = append(verdicts, out.Verdict)
-		if !c.json {
+		if c.json {
+			err = printJSON(cmd.OutOrStdout(), out)
+		} else {
 			out.print(cmd.OutOrStdout())
-		} else if err := printJSON(cmd.OutOrStdout(), out); err != nil {
+		}
+		if err := errors.Join(err, out.unreported); err != nil {
 			return err
 		}
 	}
@@ -168,10 +171,10 @@ func (c *checking) one(ctx context.Context, stdin io.Reader, file string) (check
 	if c.html != "" {
 		page := out.result
 		page.System, page.Remarks = cmp.Or(page.System, file), out.Remarks
-		err = results.WriteReport(c.html, page, h, c.options)
+		out.unreported = results.WriteReport(c.html, page, results.Record{History: h, Checked: c.options})
 	}
 	out.result.Findings, out.result.Reasons = byLine(h, out.Findings), nil
-	return out, err
+	return out, nil
 }
 
 // byLine numbers operations by their lines, which is how summaries refer to them where there are no times.

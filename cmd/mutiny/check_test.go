@@ -46,8 +46,11 @@ func TestCheckEndsAsItsHistoriesDeserve(t *testing.T) {
 		"run/history.jsonl":         savedRun,
 		"runs/hunt/7/history.jsonl": savedRun,
 		"runs/summary.md":           "# Runs",
+		"trimmed/7/result.json":     "{}",
+		"trimmed/8/history.jsonl":   savedRun,
 	})
-	if err := errors.Join(os.Mkdir("links", 0o755), os.Symlink("../run", "links/latest"), os.Symlink(".", "links/loop")); err != nil {
+	if err := errors.Join(os.Mkdir("links", 0o755), os.Symlink("../run", "links/latest"), os.Symlink(".", "links/loop"),
+		os.Symlink("porcupine.html", "link.html")); err != nil {
 		t.Fatal(err)
 	}
 	for line, want := range map[string]struct {
@@ -65,25 +68,30 @@ func TestCheckEndsAsItsHistoriesDeserve(t *testing.T) {
 		"runs":                              {1, "INVALID  runs/hunt/7"},
 		"good --model register --html good": {2, "would overwrite good"},
 		"word idle good --model register --initial x": {3, "no read succeeded"},
-		"links":                                         {1, "INVALID  links/latest"},
-		"orphan stale --model register":                 {2, "orphan: line 3: process 1 completes a read that it never invoked"},
-		"good --model mutex":                            {2, `good: line 1: the mutex model has no operation "write"`},
-		"good":                                          {2, "give --model"},
-		"missing --model set":                           {2, "missing"},
-		"good --model queue":                            {2, "choose from register"},
-		"good --model kv --engine knossos":              {2, "fast or porcupine"},
-		"good --model kv --max-memory lots":             {2, "such as 512MB"},
-		"good --model kv --timeout 0s":                  {2, "positive time"},
-		"good --model set --initial 1":                  {2, "takes no initial value"},
-		"stale --model register --html porcupine.html ": {1, "INVALID"},
+		"trimmed":                                 {2, "trimmed/7/history.jsonl"},
+		"stale --model register --html runs":      {2, "INVALID  stale"},
+		"links":                                   {1, "INVALID  links/latest"},
+		"orphan stale --model register":           {2, "orphan: line 3: process 1 completes a read that it never invoked"},
+		"good --model mutex":                      {2, `good: line 1: the mutex model has no operation "write"`},
+		"good":                                    {2, "give --model"},
+		"missing --model set":                     {2, "missing"},
+		"good --model queue":                      {2, "choose from register"},
+		"good --model kv --engine knossos":        {2, "fast or porcupine"},
+		"good --model kv --max-memory lots":       {2, "such as 512MB"},
+		"good --model kv --timeout 0s":            {2, "positive time"},
+		"good --model set --initial 1":            {2, "takes no initial value"},
+		"stale --model register --html link.html": {1, "INVALID"},
+		"stale --model register --html new.html":  {1, "INVALID"},
 	} {
 		code, stdout, stderr := typed(t.Context(), strings.Fields("check "+line)...)
 		if code != want.code || !strings.Contains(stdout+stderr, want.says) {
 			t.Errorf("check %s: exit %d, want %d and %q in\n%s%s", line, code, want.code, want.says, stdout, stderr)
 		}
 	}
-	if page, err := os.ReadFile("porcupine.html"); err != nil || !strings.Contains(string(page), "write 1") {
-		t.Errorf("no visualization: %v", err)
+	for _, name := range []string{"new.html", "porcupine.html"} {
+		if page, err := os.ReadFile(name); err != nil || !strings.Contains(string(page), "write 1") {
+			t.Errorf("no visualization in %s: %v", name, err)
+		}
 	}
 }
 

@@ -156,14 +156,18 @@ func (c *ctl) rolling([]string) error {
 	if err != nil {
 		return err
 	}
+	var begun []int
 	restarted, err := cluster.Roll(operate.Rolling{Spare: c.spare, Patience: rollingPatience * c.timeout, Restart: func(node int) error {
 		c.say("n%d is drained; restarting it", node)
+		begun = append(begun, node)
 		ctx, cancel := c.context()
 		defer cancel()
 		_, err := nodepb.NewAdminClient(c.conns[c.place(node)]).Restart(ctx, &nodepb.RestartRequest{})
 		return err
 	}})
-	if err != nil {
+	if err != nil && len(begun) > 0 {
+		return &client.Error{Code: nodes.Uncertain, Reason: fmt.Sprintf("it told %s to restart, but %v", operate.Names(begun), err)}
+	} else if err != nil {
 		return notDone(err)
 	}
 	c.say("restarted %s; the cluster is healthy", operate.Names(restarted))

@@ -61,9 +61,11 @@ func doctorCommand() *cobra.Command {
 }
 
 // agentFaults are the kinds that runtimes apply, rather than systems.
-var agentFaults = []nemesis.Kind{
-	nemesis.Partition, nemesis.Crash, nemesis.Pause, nemesis.Clock, nemesis.Delay,
-	nemesis.Loss, nemesis.Duplicate, nemesis.Power, nemesis.SlowDisk, nemesis.Corrupt,
+func agentFaults() (kinds []nemesis.Kind) {
+	for _, definition := range nemesis.Kinds() {
+		kinds = append(kinds, definition.Kind)
+	}
+	return kinds
 }
 
 func diagnose(
@@ -76,7 +78,7 @@ func diagnose(
 	}
 	running := func(program string) cluster.Spec {
 		role := &cluster.Role{Command: func(cluster.Member, []cluster.Member) []string { return []string{program} }}
-		return cluster.Spec{Nodes: []cluster.NodeSpec{{Role: role}}, Faults: agentFaults}
+		return cluster.Spec{Nodes: []cluster.NodeSpec{{Role: role}}, Faults: agentFaults()}
 	}
 	return diagnosis{
 		Runtime: runtime, Works: true,
@@ -99,7 +101,7 @@ func printDiagnoses(w io.Writer, all []diagnosis) error {
 		notes = append(notes, d.Runtime+": "+d.Problem)
 	}
 	fmt.Fprintf(table, "%s\n%s\n", heading, works)
-	for _, kind := range agentFaults {
+	for _, kind := range agentFaults() {
 		row := string(kind)
 		for _, d := range all {
 			cell, cause := d.judge(kind)

@@ -43,31 +43,22 @@ func historyFile(path string) string {
 // withRunsBelow replaces each folder that is not a run by the runs at any depth in it, if it has some.
 func withRunsBelow(paths []string) (expanded []string) {
 	for _, path := range paths {
-		runs := runsIn(path, map[string]bool{})
-		if len(runs) == 0 || path == "-" {
+		var runs []string
+		// What cannot be looked into is kept, as is a run that has lost its history, so that reading it gives the error.
+		err := results.Walk([]string{path}, func(dir string, unlisted error) error {
+			_, err := os.Stat(historyFile(dir))
+			if unlisted == nil && errors.Is(err, fs.ErrNotExist) && !(results.Folder{Dir: dir}).IsRun() {
+				return nil
+			}
+			runs = append(runs, dir)
+			return fs.SkipDir
+		})
+		if err != nil || len(runs) == 0 || path == "-" {
 			runs = []string{path}
 		}
 		expanded = append(expanded, runs...)
 	}
 	return expanded
-}
-
-// runsIn follows links, and visits each folder once.
-func runsIn(dir string, seen map[string]bool) (runs []string) {
-	target, _ := filepath.EvalSymlinks(dir)
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() || seen[target] {
-		return nil
-	}
-	seen[target] = true
-	// What cannot be looked into is kept, so that reading it gives the error.
-	entries, unlisted := os.ReadDir(dir)
-	if _, err := os.Stat(historyFile(dir)); unlisted != nil || !errors.Is(err, fs.ErrNotExist) {
-		return []string{dir}
-	}
-	for _, entry := range entries {
-		runs = append(runs, runsIn(filepath.Join(dir, entry.Name()), seen)...)
-	}
-	return runs
 }
 
 // inFile names the file in an error that does not already.

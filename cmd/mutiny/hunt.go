@@ -64,15 +64,13 @@ valid keep their folders.`,
 			} else if err != nil {
 				p.say("mutiny: the hunt ended early: " + err.Error())
 			}
-			if _, err := hunt.Save(output.out); err != nil {
-				return err
-			}
+			_, unsaved := hunt.Save(output.out)
 			if output.json {
 				err = printJSON(cmd.OutOrStdout(), hunt)
 			} else {
 				err = describeHunt(cmd.OutOrStdout(), hunt)
 			}
-			if err != nil {
+			if err := errors.Join(unsaved, err); err != nil {
 				return err
 			}
 			return exitFor(hunt.Outcome())

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -50,7 +49,7 @@ var replaceProcess = func() error {
 
 func nodeCommand() *cobra.Command {
 	var f nodeFlags
-	names := append(slices.Sorted(maps.Keys(transports)), standbyNode)
+	names := append(sortedKeys(transports), standbyNode)
 	cmd := &cobra.Command{
 		Use:   "node " + strings.Join(names, "|") + " --id N",
 		Short: "Run one built-in node by hand",

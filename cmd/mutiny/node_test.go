@@ -65,6 +65,7 @@ func TestRaftByHand(t *testing.T) {
 	h.expect("write x 20", 0, "ok")
 	h.expect("cas x 19 21", 1, "not done")
 	h.expect("append note 4", 0, "ok")
+	h.expect("rolling", 1, "a quorum is 2 of the 3 voters")
 	stopFirst()
 	h.expect("read x", 0, "20")
 	h.expect("read note", 0, `"4"`)
@@ -90,7 +91,7 @@ func TestOperatorVerbsByHand(t *testing.T) {
 	h.expect("transfer 4 --key x", 0, "n4 leads")
 	h.expect("members --node 2 --key x --timeout 2s", 1, "leads, but is not among the nodes given")
 	h.expect("read-at x --node 4 "+stamp, 0, ",20]")
-	h.expect("rolling", 1, "a quorum is 2 of the 3 voters")
+	h.expect("rolling", 3, "it told n1 to restart, but the update stops at n2: a quorum is 2 of the 3 voters")
 	h.expect("rolling --spare 0", 0, "restarted n1, n2, n3, n4")
 	h.expect("read x", 0, "21")
 }

@@ -59,6 +59,7 @@ func TestSuiteFileMistakes(t *testing.T) {
 		sampleSuite + "    fautls: crash": `scenario 2: line 15: unknown key "fautls"`,
 		sampleSuite + "    duration: 20":  "missing unit",
 		sampleSuite + "    nodes: [3, 5]": "one plain value",
+		sampleSuite + "\tnodes: 3":        "has a tab",
 		sampleSuite + "    name: again":   "already defined",
 		sampleSuite + "---\nscenarios: 1": "one list",
 	} {

@@ -1,17 +1,17 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/mutiny/mutiny/systems/systemfile"
 )
 
 // suiteFile is a suite as it is written. The keys of a row are name, system and the flags of run.
@@ -25,14 +25,8 @@ type suiteRow map[string]yaml.Node
 // parseSuite returns a suite's trials. Overrides are flags that replace what the file says.
 func parseSuite(path string, text []byte, overrides map[string]string) ([]trial, error) {
 	var file suiteFile
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s is not a suite, which has a list of scenarios and perhaps defaults: %w", path, err)
-	}
-	var second any
-	if err := decoder.Decode(&second); second != nil || err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("%s goes on after a line of ---; put all scenarios in one list", path)
+	if problems := systemfile.Decode(text, &file, "put all scenarios in one list"); problems != nil {
+		return nil, fmt.Errorf("%s is not a suite, which has a list of scenarios and perhaps defaults: %s", path, strings.Join(problems, "; "))
 	}
 	if len(file.Scenarios) == 0 {
 		return nil, fmt.Errorf("%s lists no scenarios", path)
@@ -67,7 +61,7 @@ func (row suiteRow) trial(dir string) (trial, error) {
 	if *system == "" {
 		return trial{}, errors.New("it names no system")
 	}
-	if ext := filepath.Ext(*system); (ext == ".yaml" || ext == ".yml") && !filepath.IsAbs(*system) {
+	if systemfile.Is(*system) && !filepath.IsAbs(*system) {
 		*system = filepath.Join(dir, *system)
 	}
 	t, err := newTrial(*system, flags)

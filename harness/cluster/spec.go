@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/mutiny/mutiny/checkers/history"
@@ -22,6 +23,11 @@ type Spec struct {
 	Connect Connect
 	// StartTimeout bounds the wait for every node to be ready.
 	StartTimeout time.Duration
+}
+
+// Contained reports whether the role of every node is.
+func (s Spec) Contained() bool {
+	return !slices.ContainsFunc(s.Nodes, func(node NodeSpec) bool { return node.Role == nil || !node.Role.Contained })
 }
 
 // NodeSpec is one node to start.

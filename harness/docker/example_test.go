@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 
 	"github.com/mutiny/mutiny/harness/docker"
 )
@@ -12,9 +13,11 @@ import (
 func Example() {
 	ctx := context.Background()
 	if err := docker.Available(ctx); errors.Is(err, docker.ErrNoEngine) {
-		fmt.Println("skipping:", err)
+		log.Print("skipping: ", err)
 		return
 	}
-	removed, err := docker.Sweep(ctx)
-	fmt.Println(removed, err)
+	if _, err := docker.Sweep(ctx); err != nil {
+		fmt.Println(err)
+	}
+	// Output:
 }

@@ -36,10 +36,14 @@ type nodeImage struct {
 	env           []string
 }
 
+// contents is what a role asks of its image.
+type contents struct{ image, dockerfile, program, paths string }
+
 // imagesFor returns an image for each node, and builds those that the engine lacks.
-func (e *engine) imagesFor(ctx context.Context, spec cluster.Spec) ([]nodeImage, error) {
-	type contents struct{ image, dockerfile, program, paths string }
-	made := map[contents]nodeImage{}
+func (y *Yard) imagesFor(ctx context.Context, spec cluster.Spec) ([]nodeImage, error) {
+	if y.images == nil {
+		y.images = map[contents]nodeImage{}
+	}
 	images := make([]nodeImage, len(spec.Nodes))
 	for i, node := range spec.Nodes {
 		role := node.Role
@@ -50,12 +54,13 @@ func (e *engine) imagesFor(ctx context.Context, spec cluster.Spec) ([]nodeImage,
 				return nil, err
 			}
 		}
-		if _, ok := made[key]; !ok {
-			if made[key], err = e.imageFor(ctx, role, key.program); err != nil {
+		image, known := y.images[key]
+		if !known {
+			if image, err = y.engine.imageFor(ctx, role, key.program); err != nil {
 				return nil, fmt.Errorf("make the image of %s: %w", node.Name, err)
 			}
 		}
-		images[i] = made[key]
+		images[i], y.images[key] = image, image
 	}
 	return images, nil
 }

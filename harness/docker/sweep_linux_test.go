@@ -40,7 +40,7 @@ func TestRunOutlivesTheSweepOfItsImage(t *testing.T) {
 	idle := &cluster.Role{Paths: []string{own}, Command: func(cluster.Member, []cluster.Member) []string { return agent.IdleCommand() }}
 	spec := cluster.Spec{Nodes: []cluster.NodeSpec{{Name: "n1", Role: idle}}}
 	spec.Connect = func(context.Context, cluster.Endpoint) (cluster.Client, error) { return nil, errors.ErrUnsupported }
-	images, err := e.imagesFor(t.Context(), spec)
+	images, err := (&Yard{engine: e}).imagesFor(t.Context(), spec)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,6 +27,8 @@ type Yard struct {
 	run *run
 	// hosts has its containers by the names of their nodes.
 	hosts map[string]*host
+	// images are those that it has found or built since it was last closed.
+	images map[contents]nodeImage
 }
 
 type host struct {
@@ -39,14 +41,13 @@ type host struct {
 
 // Start is like the function Start. The last cluster must have been closed.
 func (y *Yard) Start(ctx context.Context, spec cluster.Spec) (cluster.Cluster, error) {
-	keep := !slices.ContainsFunc(spec.Nodes, func(node cluster.NodeSpec) bool { return node.Role == nil || !node.Role.Contained })
-	return y.start(ctx, spec, keep)
+	return y.start(ctx, spec, spec.Contained())
 }
 
 // Close removes the containers that were kept.
 func (y *Yard) Close() error {
 	r := y.run
-	if y.run, y.hosts = nil, nil; r == nil {
+	if y.run, y.hosts, y.images = nil, nil, nil; r == nil {
 		return nil
 	}
 	return r.removeRun(context.Background(), r.name)
@@ -87,7 +88,7 @@ func (y *Yard) start(ctx context.Context, spec cluster.Spec, keep bool) (cluster
 // provide returns a container for each node, and makes those that the yard lacks.
 func (y *Yard) provide(interrupt context.Context, spec cluster.Spec, keep bool) ([]*host, error) {
 	e := y.engine
-	images, err := e.imagesFor(interrupt, spec)
+	images, err := y.imagesFor(interrupt, spec)
 	if err != nil {
 		return nil, err
 	}

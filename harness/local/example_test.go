@@ -3,6 +3,7 @@ package local_test
 import (
 	"context"
 	"fmt"
+	"log"
 
 	"github.com/mutiny/mutiny/harness/local"
 )
@@ -11,9 +12,11 @@ import (
 func Example() {
 	ctx := context.Background()
 	if err := local.Available(ctx); err != nil {
-		fmt.Println("skipping:", err)
+		log.Print("skipping: ", err)
 		return
 	}
-	removed, err := local.Sweep(ctx)
-	fmt.Println(removed, err)
+	if _, err := local.Sweep(ctx); err != nil {
+		fmt.Println(err)
+	}
+	// Output:
 }

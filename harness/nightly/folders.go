@@ -26,7 +26,7 @@ const lockFile = "nightly.lock"
 // resumeWithin is under a day, so that a scheduled night never finishes the last one in place of its own.
 const resumeWithin = 12 * time.Hour
 
-var nightName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,99}$`)
+var nightName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 
 // seedOf spreads nights so far apart that their seeds seldom meet, and keeps them exact in any JSON reader.
 func seedOf(night string) uint64 {

@@ -115,7 +115,7 @@ func (o *Options) fillIn() error {
 		return errors.New("a night's budget and disk limit cannot be negative")
 	case o.Shard < 0 || o.Shard >= o.Shards:
 		return fmt.Errorf("shard %d/%d does not exist: shards count from 0", o.Shard, o.Shards)
-	case o.Night != "" && !nightName.MatchString(o.Night):
+	case o.Night != "" && (len(o.Night) > 100 || !nightName.MatchString(o.Night)):
 		return fmt.Errorf("a night's name has up to 100 letters, digits, dots, - and _, and starts with a letter or digit; %q does not", o.Night)
 	}
 	return nil

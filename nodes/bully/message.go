@@ -22,11 +22,19 @@ type Yield struct{ Reign uint64 }
 // Register tells a node that the sender is a member from now on.
 type Register struct{}
 
+// String describes the message for traces.
 func (Election) String() string { return "election" }
-func (OK) String() string       { return "ok" }
-func (Register) String() string { return "register" }
-func (y Yield) String() string  { return fmt.Sprintf("yield reign=%d", y.Reign) }
 
+// String describes the message for traces.
+func (OK) String() string { return "ok" }
+
+// String describes the message for traces.
+func (Register) String() string { return "register" }
+
+// String describes the message for traces.
+func (y Yield) String() string { return fmt.Sprintf("yield reign=%d", y.Reign) }
+
+// String describes the message for traces.
 func (c Coordinator) String() string {
 	if c.Acting {
 		return fmt.Sprintf("heartbeat reign=%d", c.Reign)

@@ -76,6 +76,15 @@ func newCluster(t tester, size int, config Config) *cluster {
 	return newClusterOf(t, size, Algorithm(config))
 }
 
+// newClusterOfThreeVoters has its other nodes wait outside.
+func newClusterOfThreeVoters(t tester, size int, config Config) *cluster {
+	c := newCluster(t, 3, config)
+	for id := 4; id <= size; id++ {
+		c.start(id)
+	}
+	return c
+}
+
 func newClusterOf(t tester, size int, algorithm nodes.Algorithm) *cluster {
 	c := &cluster{t: t, algorithm: algorithm, nodes: map[int]*testNode{}, replies: map[uint64]nodes.Reply{}, moments: map[nodes.Moment]int{}}
 	if algorithm.Watch != nil {

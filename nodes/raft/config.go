@@ -22,9 +22,6 @@ type Config struct {
 	SnapshotEvery int
 	// Chunk is the most bytes of a snapshot that one message carries.
 	Chunk int
-	// Voters are the ids of the first voters, and default to all of a node's
-	// peers. Any other node waits outside until a Reconfigure brings it in.
-	Voters []int
 	// Groups is how many Raft groups each node is a member of. They share its
 	// log file and its syncs. With more than one, GroupOf says which holds a key, from 0.
 	Groups  int

@@ -27,7 +27,7 @@ func (c *cluster) report(id int) Report {
 }
 
 func TestEveryVoterIsReplacedAtOnce(t *testing.T) {
-	c := newCluster(t, 6, Config{Voters: []int{1, 2, 3}, SnapshotEvery: 10})
+	c := newClusterOfThreeVoters(t, 6, Config{SnapshotEvery: 10})
 	old := c.leader()
 	for i := range 100 {
 		c.must(old, write("x", i))
@@ -48,7 +48,7 @@ func TestEveryVoterIsReplacedAtOnce(t *testing.T) {
 }
 
 func TestJointConfigurationNeedsBothMajorities(t *testing.T) {
-	c := newCluster(t, 5, Config{Voters: []int{1, 2, 3}})
+	c := newClusterOfThreeVoters(t, 5, Config{})
 	id := c.leader()
 	c.submit(id, reconfigure(id, 4, 5))
 	c.until("it is joint", func() bool { return c.moments[EnteredJoint] > 0 })
@@ -64,7 +64,7 @@ func TestJointConfigurationNeedsBothMajorities(t *testing.T) {
 }
 
 func TestNewLeaderFinishesAChange(t *testing.T) {
-	c := newCluster(t, 5, Config{Voters: []int{1, 2, 3}})
+	c := newClusterOfThreeVoters(t, 5, Config{})
 	old := c.leader()
 	c.submit(old, reconfigure(3, 4, 5))
 	c.until("it is joint", func() bool { return c.moments[EnteredJoint] > 0 })
@@ -76,7 +76,7 @@ func TestNewLeaderFinishesAChange(t *testing.T) {
 }
 
 func TestChangesThatAreRefusedChangeNothing(t *testing.T) {
-	c := newCluster(t, 4, Config{Voters: []int{1, 2, 3}})
+	c := newClusterOfThreeVoters(t, 4, Config{})
 	id := c.leader()
 	c.crash(4)
 	for _, bad := range []nodes.Request{reconfigure(), reconfigure(0), reconfigure(1, maxID+1), request(Reconfigure, "", num(1))} {

@@ -72,6 +72,7 @@ var messageNames = [...]string{
 	"InstallSnapshot", "SnapshotReply", "ReadIndex", "ReadIndexReply", "TimeoutNow", "Sleep", "SleepReply", "Wake",
 }
 
+// String names the type as traces show it.
 func (t MessageType) String() string {
 	if int(t) >= len(messageNames) {
 		return fmt.Sprintf("Type%d", t)
@@ -79,6 +80,7 @@ func (t MessageType) String() string {
 	return messageNames[t]
 }
 
+// String describes the message in a line, for traces.
 func (m *Message) String() string {
 	text := fmt.Sprintf("%v term=%d", m.Type, m.Term)
 	if m.Type == msgAppend && len(m.Entries) == 0 {

@@ -59,10 +59,7 @@ func start(config Config, boot nodes.Boot, out *nodes.Output) (nodes.Node, error
 	if _, err := setOf(boot.ID); err != nil {
 		return nil, err
 	}
-	if len(config.Voters) == 0 {
-		config.Voters = boot.Peers
-	}
-	voters, err := setOf(config.Voters...)
+	voters, err := setOf(boot.Peers...)
 	if err != nil {
 		return nil, err
 	}

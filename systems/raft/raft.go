@@ -27,7 +27,7 @@ func System() harness.System {
 		},
 		DefaultFaults: []nemesis.Kind{nemesis.Partition, nemesis.Crash, nemesis.Pause, nemesis.Clock},
 		ClockDrift:    2,
-		Settings:      Settings(),
+		Settings:      offeredSettings(),
 		Bugs:          raft.Bugs,
 		Redirects:     true,
 		Configure: func(system *harness.System, choice harness.Choice) error {

@@ -9,9 +9,9 @@ import (
 	"github.com/mutiny/mutiny/nodes/raft"
 )
 
-// Settings lists the settings of Raft. The small sizes among the safe ones
+// offeredSettings lists the settings of Raft. The small sizes among the safe ones
 // bring paths that are rare in service within reach of a short run.
-func Settings() []harness.Setting {
+func offeredSettings() []harness.Setting {
 	defaults := raft.DefaultConfig()
 	reads := []string{string(raft.LeaderReads), string(raft.LeaseReads), string(raft.FollowerReads)}
 	return []harness.Setting{
@@ -42,7 +42,7 @@ func Settings() []harness.Setting {
 	}
 }
 
-// ParseConfig applies a choice among Settings and the bugs to config.
+// ParseConfig applies a choice among the settings and bugs of System to config.
 func ParseConfig(config raft.Config, choice harness.Choice) (raft.Config, error) {
 	config.Bug, config.Reads = choice.Bug, raft.ReadMode(choice.Settings["reads"])
 	var err error

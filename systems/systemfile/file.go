@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -122,20 +123,27 @@ func Load(path string) (harness.System, error) {
 
 func parse(source []byte) (f *file, problems []string) {
 	f = &file{}
-	decoder := yaml.NewDecoder(bytes.NewReader(source))
-	decoder.KnownFields(true)
-	err := decoder.Decode(f)
+	problems = Decode(source, f, "a file describes one system")
 	switch {
 	case f.Version != nil && *f.Version != version:
 		return nil, []string{fmt.Sprintf("it has format version %d, and this Mutiny reads version %d", *f.Version, version)}
-	case errors.Is(err, io.EOF):
+	case problems == nil && reflect.ValueOf(*f).IsZero():
 		return nil, []string{"it is empty; a system needs roles and a client"}
-	case err != nil:
-		return nil, explain(err, source)
+	}
+	return f, problems
+}
+
+// Decode reads YAML that people wrote, such as a suite, and says in their words what is
+// wrong with it. It refuses unknown keys, and a second document with the given advice.
+func Decode(source []byte, into any, oneDocument string) (problems []string) {
+	decoder := yaml.NewDecoder(bytes.NewReader(source))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(into); err != nil && !errors.Is(err, io.EOF) {
+		return explain(err, source)
 	}
 	var second any
 	if err := decoder.Decode(&second); second != nil || err != nil && !errors.Is(err, io.EOF) {
-		return nil, []string{"it goes on after a line of ---; a file describes one system"}
+		return []string{"it goes on after a line of ---; " + oneDocument}
 	}
-	return f, nil
+	return nil
 }

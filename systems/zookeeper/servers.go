@@ -15,8 +15,8 @@ import (
 const (
 	// Role is the name of the servers' role.
 	Role = "server"
-	// Port is where servers take clients.
-	Port = 2181
+	// clientPort is where servers take clients.
+	clientPort = 2181
 	// StartTimeout is ample for an ensemble on a busy machine.
 	StartTimeout = 90 * time.Second
 	// MinSession is the shortest session time-out that they grant.
@@ -46,7 +46,7 @@ var jvmFlags = []string{
 
 // Servers returns the role of an ensemble's servers.
 func Servers(choice harness.Choice) (cluster.Role, error) {
-	servers := cluster.Role{Name: Role, Ports: []int{Port}, Files: files, Ready: ready, Contained: true, Image: choice.Settings[ImageSetting.Name]}
+	servers := cluster.Role{Name: Role, Ports: []int{clientPort}, Files: files, Ready: ready, Contained: true, Image: choice.Settings[ImageSetting.Name]}
 	if servers.Image != "" {
 		servers.Command = func(self cluster.Member, _ []cluster.Member) []string {
 			return []string{"zkServer.sh", "start-foreground", path.Join(self.ConfigDir, "zoo.cfg")}
@@ -72,7 +72,7 @@ func Addresses(all []cluster.Member) []string {
 	var addresses []string
 	for _, member := range all {
 		if member.Role == Role {
-			addresses = append(addresses, fmt.Sprintf("%s:%d", member.IP, Port))
+			addresses = append(addresses, fmt.Sprintf("%s:%d", member.IP, clientPort))
 		}
 	}
 	return addresses
@@ -91,7 +91,7 @@ maxClientCnxns=0
 preAllocSize=1024
 admin.enableServer=false
 4lw.commands.whitelist=srvr
-`, self.ConfigDir, self.Dir, Port, tick.Milliseconds(), syncLimit/tick, 3*syncLimit/tick, MaxSession.Milliseconds())
+`, self.ConfigDir, self.Dir, clientPort, tick.Milliseconds(), syncLimit/tick, 3*syncLimit/tick, MaxSession.Milliseconds())
 	for _, member := range all {
 		if member.Role == Role {
 			config += fmt.Sprintf("server.%d=%s:2888:3888\n", member.ID, member.IP)

@@ -27,7 +27,7 @@ type session struct {
 }
 
 func openSession(ctx context.Context, node cluster.Endpoint) (*session, error) {
-	socket, err := node.Dial(ctx, Port)
+	socket, err := node.Dial(ctx, clientPort)
 	if err != nil {
 		return nil, err
 	}

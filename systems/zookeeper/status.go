@@ -27,7 +27,7 @@ var serving = regexp.MustCompile(`Zxid: 0x(\w+)\nMode: (\w+)`)
 // ask returns what a server says of itself, which does not include whom it follows.
 func ask(ctx context.Context, node cluster.Endpoint) (history.Status, error) {
 	rest(ctx)
-	conn, err := node.Dial(ctx, Port)
+	conn, err := node.Dial(ctx, clientPort)
 	if err != nil {
 		return history.Status{}, err
 	}

@@ -53,6 +53,7 @@ type Error struct {
 	Reason string
 }
 
+// Error returns the reason.
 func (e *Error) Error() string { return e.Reason }
 
 // Do takes an operation to conns[first] and then, as routing allows, wherever

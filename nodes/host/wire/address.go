@@ -83,6 +83,7 @@ type TakenError struct {
 	Address string
 }
 
+// Error names the node and its address.
 func (e *TakenError) Error() string { return fmt.Sprintf("n%d is already at %s", e.ID, e.Address) }
 
 // IDs returns the ids in rising order.

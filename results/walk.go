@@ -1,0 +1,56 @@
+package results
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Walk visits each folder in or below the given ones once, through links too. As in
+// fs.WalkDir, visit is told of a folder that cannot be read, and may return fs.SkipDir.
+func Walk(dirs []string, visit func(dir string, err error) error) error {
+	seen := map[string]bool{}
+	// Links join the queue, so that a folder is met under its own name first.
+	for queue := slices.Clone(dirs); len(queue) > 0; queue = queue[1:] {
+		root := queue[0]
+		target, err := resolveFolder(root)
+		if err != nil {
+			return err
+		}
+		err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+			dir, full := filepath.Join(root, name), filepath.Join(target, name)
+			switch {
+			case err != nil:
+				return visit(dir, err)
+			case !entry.IsDir():
+				if info, _ := os.Stat(dir); info != nil && info.IsDir() {
+					queue = append(queue, dir)
+				}
+				return nil
+			case seen[full]:
+				return fs.SkipDir
+			}
+			seen[full] = true
+			return visit(dir, nil)
+		})
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", root, err)
+		}
+	}
+	return nil
+}
+
+// resolveFolder returns the one name that a folder has with no link in it.
+func resolveFolder(dir string) (string, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", cmp.Or(err, fmt.Errorf("%s is not a folder", dir))
+	}
+	full, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(full)
+}
