@@ -41,6 +41,7 @@ func BenchmarkHuntMemory(b *testing.B) {
 		if h.Runs == 1000 || h.Runs == 10_000 {
 			var stats runtime.MemStats
 			runtime.GC()
+			runtime.GC() // The checker's pooled buffers outlive one collection.
 			runtime.ReadMemStats(&stats)
 			b.ReportMetric(float64(stats.HeapAlloc)/1e6, fmt.Sprintf("MB-after-%d", h.Runs))
 		}

@@ -19,11 +19,8 @@ func Parse(text string) (Value, error) {
 	parser := parsers.Get()
 	defer parsers.Put(parser)
 	parsed, err := parser.Parse(text)
-	if err == nil {
-		// The parser bounds the depth, but lets bad escapes pass.
-		err = fastjson.Validate(text)
-	}
-	if err != nil {
+	// The parser lets bad escapes and control characters pass.
+	if err != nil || !json.Valid([]byte(text)) {
 		return Null, syntaxError([]byte(text), err)
 	}
 	return valueOf(parsed)
