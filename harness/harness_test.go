@@ -255,3 +255,10 @@ func TestAPatientPlanWaitsForService(t *testing.T) {
 		}
 	}
 }
+
+func TestARepairedDiskEndsTheSyncThatItHeld(t *testing.T) {
+	plan := nemesis.Plan{{Kind: nemesis.SlowDisk, Target: nemesis.All, Amount: 60, Start: time.Second, Length: time.Second}}
+	if result, _ := run(t, raft.System(), harness.Scenario{Duration: 5 * time.Second, Plan: plan}); result.Verdict != checkers.Valid {
+		t.Error(result.Gist())
+	}
+}

@@ -85,7 +85,7 @@ func varyAs(ctx context.Context, system System, given Scenario, live bool) (*pre
 	} else if live && !usual.system.Heavy {
 		length /= pick[time.Duration](random, 1, 2, 2)
 	}
-	s.Duration, s.Linger = cmp.Or(given.Duration, length), cmp.Or(given.Linger, 8*timeout)
+	s.Duration, s.Linger = cmp.Or(given.Duration, min(length, MaxDuration)), cmp.Or(given.Linger, 8*timeout)
 	s.Patience = cmp.Or(given.Patience, 2*usual.system.Promises.Recovery)
 	// Each operation takes the cores' time from other runs, and many flaws need few.
 	rate := pick(random, 15.0, 30, 60, 150) / timeout.Seconds()

@@ -78,7 +78,7 @@ func (f Folder) recoverResult(ctx context.Context) (Result, error) {
 	report.Reasons = append([]string{"the run ended before it had a result: it was killed, or Mutiny failed, or it is still going on"}, report.Reasons...)
 	result := Summarize(h, report)
 	f.describe(&result)
-	if err := f.writeReport(f.path(ReportFile), result, Record{History: h}); err != nil {
+	if err := f.writeReport(result, Record{History: h}); err != nil {
 		result.Remarks = append(result.Remarks, "Its report could not be written: "+err.Error())
 	}
 	return result, nil

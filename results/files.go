@@ -53,11 +53,8 @@ func writeJSON(path string, v any) error {
 
 // writeFile writes under another name first, so that a full disk or a kill never leaves half a file.
 func writeFile(path string, write func(io.Writer) error) error {
-	// Renaming would replace a link or a device, such as /dev/stdout.
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return writeInPlace(path, write)
-	}
 	draft := path + ".part"
+	_ = os.Remove(draft) // It might be a link.
 	defer os.Remove(draft)
 	if err := writeInPlace(draft, write); err != nil {
 		return err

@@ -99,7 +99,7 @@ func (f Folder) Save(result Result, record Record) error {
 	if err := writeFile(f.path(JUnitFile), func(w io.Writer) error { return writeJUnit(w, runTest(result)) }); err != nil {
 		return err
 	}
-	return f.writeReport(f.path(ReportFile), result, record)
+	return f.writeReport(result, record)
 }
 
 // Load reads the folder's result. Its Dir is where the folder is now.

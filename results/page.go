@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -82,11 +83,16 @@ type Record struct {
 
 // WriteReport writes the page of a history that has no run folder, such as one imported from Jepsen.
 func WriteReport(path string, result Result, record Record) error {
-	return Folder{}.writeReport(path, result, record)
+	write := writeFile
+	// Renaming would replace a link or a device, such as /dev/stdout.
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		write = writeInPlace
+	}
+	return write(path, func(w io.Writer) error { return Folder{}.writePage(w, result, record) })
 }
 
-func (f Folder) writeReport(path string, result Result, record Record) error {
-	return writeFile(path, func(w io.Writer) error { return f.writePage(w, result, record) })
+func (f Folder) writeReport(result Result, record Record) error {
+	return writeFile(f.path(ReportFile), func(w io.Writer) error { return f.writePage(w, result, record) })
 }
 
 func (r Result) drawnFindings() []checkers.Finding {

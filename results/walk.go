@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Walk visits each folder in or below the given ones once, through links too. As in
@@ -20,8 +21,8 @@ func Walk(dirs []string, visit func(dir string, err error) error) error {
 		if err != nil {
 			return err
 		}
-		err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-			dir, full := filepath.Join(root, name), filepath.Join(target, name)
+		err = filepath.WalkDir(target, func(full string, entry fs.DirEntry, err error) error {
+			dir := filepath.Join(root, strings.TrimPrefix(full, target))
 			switch {
 			case err != nil:
 				return visit(dir, err)

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"olympos.io/encoding/edn"
 
@@ -20,8 +19,8 @@ import (
 )
 
 func jsonEvent(form []byte, e *event) error {
-	if !utf8.Valid(form) {
-		return lines.ErrNotUTF8
+	if err := lines.CheckCharacters(form); err != nil {
+		return err
 	}
 	err := json.Unmarshal(form, e)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -90,7 +89,7 @@ func (b *builder) field(e *event, key, text []byte) (err error) {
 		e.Node, err = ednValue(text, 0)
 	case ":error":
 		e.Error = history.String(b.name(text))
-		if text[0] == '"' && utf8.Valid(text) {
+		if text[0] == '"' && lines.CheckCharacters(text) == nil {
 			e.Error, err = ednValue(text, 0)
 		}
 	case resultKey:
@@ -124,8 +123,8 @@ func ednValue(form []byte, depth int) (history.Value, error) {
 		if n, err := strconv.ParseInt(string(form), 10, 64); err == nil {
 			return history.Int(n), nil
 		}
-	case depth == 0 && !utf8.Valid(form):
-		return history.Null, lines.ErrNotUTF8
+	case depth == 0 && lines.CheckCharacters(form) != nil:
+		return history.Null, lines.CheckCharacters(form)
 	case c == ':' && plainWord(string(form[1:])):
 		return history.String(string(form)), nil
 	case c == '"' && bytes.IndexByte(form, '\\') < 0:

@@ -161,6 +161,7 @@ func TestFaultsNameTheirLineAndCause(t *testing.T) {
 		start + op("ok", "read", "[1 \"\xe9\"]"):                 "not UTF-8",
 		"[\n{\"value\":\"\xe9\"}]":                               "not UTF-8",
 		"0 :invoke :read nil\n0 :OK :read \"ERROR\"\n":           "expected a process",
+		start + op("ok", "read", `[1 "\ud800\u0041"]`):           "half of a character",
 		start + "garbage\n" + more:                               "must be a map",
 		"[\n" + `{"process":0,"type":1}]`:                        "type cannot be a JSON number",
 		"0 :invoke :read nil\n0 :ok :read 1,000\n":               "follows the value",

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/valyala/fastjson"
+
+	"github.com/mutiny/mutiny/checkers/internal/lines"
 )
 
 var parsers fastjson.ParserPool
@@ -18,10 +20,14 @@ var parsers fastjson.ParserPool
 func Parse(text string) (Value, error) {
 	parser := parsers.Get()
 	defer parsers.Put(parser)
+	raw := []byte(text)
 	parsed, err := parser.Parse(text)
 	// The parser lets bad escapes and control characters pass.
-	if err != nil || !json.Valid([]byte(text)) {
-		return Null, syntaxError([]byte(text), err)
+	if err != nil || !json.Valid(raw) {
+		return Null, syntaxError(raw, err)
+	}
+	if err := lines.CheckEscapes(raw); err != nil {
+		return Null, err
 	}
 	return valueOf(parsed)
 }

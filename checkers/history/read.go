@@ -10,7 +10,6 @@ import (
 	"os"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/valyala/fastjson"
 
@@ -111,8 +110,8 @@ func (d *decoder) line(line []byte, number int) error {
 		d.begun = true
 		return d.header(line)
 	}
-	if !utf8.Valid(line) {
-		return lines.ErrNotUTF8
+	if err := lines.CheckCharacters(line); err != nil {
+		return err
 	}
 	parsed, err := d.parser.ParseBytes(line)
 	if err != nil {

@@ -49,8 +49,9 @@ Mutiny's own histories name their models; the others need --model.`,
 			if files = withRunsBelow(files); c.html != "" && len(files) > 1 {
 				return errors.New("--html takes one history at a time")
 			}
-			if info, err := os.Stat(c.html); err == nil && info.Mode().IsRegular() && info.Size() > 0 && filepath.Ext(c.html) != ".html" {
-				return fmt.Errorf("--html would overwrite %s; name a new file, or one that ends in .html", c.html)
+			target, _ := filepath.EvalSymlinks(c.html)
+			if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && info.Size() > 0 && filepath.Ext(target) != ".html" {
+				return fmt.Errorf("--html would overwrite %s; name a new file, or one that ends in .html", target)
 			}
 			return c.all(cmd, files)
 		},

@@ -50,7 +50,7 @@ func TestCheckEndsAsItsHistoriesDeserve(t *testing.T) {
 		"trimmed/8/history.jsonl":   savedRun,
 	})
 	if err := errors.Join(os.Mkdir("links", 0o755), os.Symlink("../run", "links/latest"), os.Symlink(".", "links/loop"),
-		os.Symlink("porcupine.html", "link.html")); err != nil {
+		os.Symlink("porcupine.html", "link.html"), os.Symlink("good", "good.html")); err != nil {
 		t.Fatal(err)
 	}
 	for line, want := range map[string]struct {
@@ -63,10 +63,11 @@ func TestCheckEndsAsItsHistoriesDeserve(t *testing.T) {
 		"good idle --model register":                {3, "no operation succeeded"},
 		"idle stale good --model register":          {1, "read null at line 4, but 1 had replaced it by line 2"},
 		"stale --model register --engine porcupine": {1, "#3"},
-		"run":                               {1, "node-health"},
-		"run/history.jsonl":                 {1, "did not reach its end"},
-		"runs":                              {1, "INVALID  runs/hunt/7"},
-		"good --model register --html good": {2, "would overwrite good"},
+		"run":                                    {1, "node-health"},
+		"run/history.jsonl":                      {1, "did not reach its end"},
+		"good --model register --html good.html": {2, "would overwrite good;"},
+		"runs":                                   {1, "INVALID  runs/hunt/7"},
+		"good --model register --html good":      {2, "would overwrite good"},
 		"word idle good --model register --initial x": {3, "no read succeeded"},
 		"trimmed":                                 {2, "trimmed/7/history.jsonl"},
 		"stale --model register --html runs":      {2, "INVALID  stale"},

@@ -37,8 +37,8 @@ type host struct {
 	out   nodes.Output
 	// busy says that out has yet to be carried out, and overdue that only a pause holds that up.
 	busy, overdue bool
-	// timer is when the earliest timer event on the agenda fires.
-	timer time.Duration
+	// timer is when the earliest timer event on the agenda fires, and due when a busy node's effects end.
+	timer, due time.Duration
 
 	status     history.Status
 	reportedAt time.Duration
@@ -63,6 +63,9 @@ func (h *host) change(before, after *nemesis.NodeState) {
 	}
 	if after.Down && h.node != nil {
 		h.crash()
+	}
+	if synced := h.now + h.syncTime + after.SyncDelay; h.busy && after.SyncDelay < before.SyncDelay && synced < h.due {
+		h.endEffectsAt(synced)
 	}
 	if after.PowerLost && !before.PowerLost {
 		h.disk.losePower(h.Rand)
@@ -130,12 +133,16 @@ func (h *host) begin() {
 		h.finish()
 		return
 	}
-	h.busy = true
-	h.agenda.push(h.now+takes, event{kind: effectsEnd, to: int32(h.id), stamp: h.life})
+	h.endEffectsAt(h.now + takes)
+}
+
+func (h *host) endEffectsAt(due time.Duration) {
+	h.busy, h.due = true, due
+	h.agenda.push(due, event{kind: effectsEnd, to: int32(h.id), stamp: h.life})
 }
 
 func (h *host) effectsEnded(e *event) {
-	if e.stamp != h.life || h.node == nil {
+	if e.stamp != h.life || !h.busy || h.now != h.due {
 		return
 	}
 	if h.overdue = h.paused(); !h.overdue {

@@ -1,4 +1,4 @@
-// Package lines splits a history's file into lines of bounded length.
+// Package lines splits a history's file into lines of bounded length, and refuses text that would not decode faithfully.
 package lines
 
 import (
@@ -14,9 +14,6 @@ import (
 
 // Max is the most bytes in a line. A set's final read is one line, so lines may be long.
 const Max = 64 << 20
-
-// ErrNotUTF8 is the fault of text whose bytes a decoder would merge, making different values equal.
-var ErrNotUTF8 = errors.New("the text is not UTF-8; convert the file, as with iconv")
 
 // Error is a fault in one line.
 type Error struct {
