@@ -28,7 +28,7 @@ func Explain(w io.Writer, result Result) {
 	if result.Expect != "" && result.Outcome() == checkers.Invalid {
 		fmt.Fprintf(w, "\nThe %s check was expected to find something, and did not.\n", OneLine(result.Expect))
 	}
-	for _, finding := range result.Findings[:min(len(result.Findings), shownFindings)] {
+	for _, finding := range result.someFindings(shownFindings) {
 		explainFinding(w, result, finding)
 	}
 	if more := len(result.Findings) - shownFindings; more > 0 {
@@ -56,8 +56,12 @@ func Explain(w io.Writer, result Result) {
 
 // Headline sums up what a run did in one line, without its verdict.
 func Headline(result Result) string {
-	line := fmt.Sprintf("%s: %d ok, %d failed, %d unknown; %s, %s", result.title(), result.Ops.OK, result.Ops.Fail,
-		result.Ops.Info, Plural(len(result.Faults), "fault"), Plural(result.LeaderChanges, "leader change"))
+	line := fmt.Sprintf("%s: %d ok, %d failed, %d unknown; %s", result.title(), result.Ops.OK, result.Ops.Fail,
+		result.Ops.Info, Plural(len(result.Faults), "fault"))
+	// A count of 0 may only mean that the system does not say who leads.
+	if result.LeaderChanges > 0 {
+		line += ", " + Plural(result.LeaderChanges, "leader change")
+	}
 	if result.CutShort {
 		line += "; cut short"
 	}
@@ -88,7 +92,7 @@ func explainFinding(w io.Writer, result Result, finding checkers.Finding) {
 func explainOps(w io.Writer, result Result, finding checkers.Finding) {
 	ops := finding.Ops
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "  from\tto\tclient\tnode\toperation")
+	fmt.Fprintln(table, "  from\tto\tclient\tasked first\toperation")
 	timed := !untimed(ops)
 	when := func(t time.Duration, event int32) string {
 		switch {

@@ -37,6 +37,15 @@ func Create(out, system string, seed uint64) (Folder, error) {
 	return Folder{Dir: dir}, err
 }
 
+// CheckOut says why no folder can be made inside out, for a caller that will not need one until much later.
+func CheckOut(out string) error {
+	dir, err := createUnique(out, "probe")
+	if err != nil {
+		return err
+	}
+	return os.Remove(dir)
+}
+
 // createUnique makes a folder whose name sorts by time. Mkdir is atomic, so runs that start together never share one.
 func createUnique(out, label string) (string, error) {
 	if out == "" {

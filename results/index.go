@@ -230,7 +230,7 @@ func (x *Index) addMissingShards(shards []Hunt) {
 	const listed = 20
 	hunt, present := shards[0], map[int]bool{}
 	for _, shard := range shards {
-		present[shard.Shard] = present[shard.Shard] || shard.Runs > 0
+		present[shard.Shard] = present[shard.Shard] || shard.Runs > 0 || shard.CutShort
 	}
 	var missing []string
 	for shard := 0; shard < hunt.Shards && len(missing) <= listed; shard++ {

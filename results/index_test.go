@@ -114,6 +114,13 @@ func TestAFailedRehearsalOfAnyShardCounts(t *testing.T) {
 	}
 }
 
+func TestAShardThatWasStoppedAtOnceIsUnfinishedAndNotMissing(t *testing.T) {
+	index := newIndex(nil, []Hunt{{Runs: 9, Shards: 2}, {Shard: 1, Shards: 2, CutShort: true}})
+	if index.Verdict != checkers.Unknown || index.Unfinished != 1 || len(index.MissingShards) > 0 {
+		t.Errorf("got %+v", index)
+	}
+}
+
 func TestARehearsalIsNoRunOfItsOwn(t *testing.T) {
 	out := t.TempDir()
 	h, report := staleRead("k")

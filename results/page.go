@@ -95,16 +95,12 @@ func (f Folder) writeReport(result Result, record Record) error {
 	return writeFile(f.path(ReportFile), func(w io.Writer) error { return f.writePage(w, result, record) })
 }
 
-func (r Result) drawnFindings() []checkers.Finding {
-	return r.Findings[:min(len(r.Findings), pageFindings)]
-}
-
 func (f Folder) writePage(w io.Writer, result Result, record Record) error {
 	h := record.History
 	if first, last := firstTime(h), lastTime(h); last > first && last-first < 0 {
 		return errors.New("the history's times span over 292 years, which no report can draw")
 	}
-	findings := result.drawnFindings()
+	findings := result.someFindings(pageFindings)
 	p := page{Result: result, Promises: promisesOf(h.Header, record.Checked, result.CutShort), Title: result.title(), MoreFindings: len(result.Findings) - len(findings)}
 	p.Reasons = slices.Clone(p.Reasons[:min(len(p.Reasons), shownReasons)])
 	for i, reason := range p.Reasons {

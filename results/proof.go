@@ -158,5 +158,5 @@ func (r Result) asker(op history.Op) string {
 	if op.Node == 0 {
 		return fmt.Sprintf("client %d", op.Process)
 	}
-	return fmt.Sprintf("client %d at %s", op.Process, shortText(r.nodeName(int(op.Node))))
+	return fmt.Sprintf("client %d via %s", op.Process, shortText(r.nodeName(int(op.Node))))
 }

@@ -130,3 +130,16 @@ func (r Result) MainFinding() (checkers.Finding, bool) {
 	}
 	return r.Findings[max(0, slices.IndexFunc(r.Findings, func(f checkers.Finding) bool { return f.Check == r.Expect }))], true
 }
+
+// someFindings returns up to limit findings. The first of each check comes before the second of any.
+func (r Result) someFindings(limit int) []checkers.Finding {
+	var firsts, others []checkers.Finding
+	for _, finding := range r.Findings {
+		if slices.ContainsFunc(firsts, func(f checkers.Finding) bool { return f.Check == finding.Check }) {
+			others = append(others, finding)
+		} else {
+			firsts = append(firsts, finding)
+		}
+	}
+	return slices.Concat(firsts, others)[:min(len(r.Findings), limit)]
+}

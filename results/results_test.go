@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -243,5 +244,13 @@ func TestJUnit(t *testing.T) {
 		if file.Tests != 1 || file.Failures != c.failures || file.Errors != c.errors || (test.Failure != nil) != (c.failures == 1) {
 			t.Errorf("%s: got %+v", name, file)
 		}
+	}
+}
+
+func TestEveryCheckThatFailedIsShown(t *testing.T) {
+	findings := append(slices.Repeat([]checkers.Finding{{Check: checkers.Linearizable}}, 9), checkers.Finding{Check: checkers.Progress, Summary: "stuck"})
+	var text strings.Builder
+	if Explain(&text, Result{Findings: findings}); !strings.Contains(text.String(), "progress: stuck") || !strings.Contains(text.String(), "7 more findings") {
+		t.Error(&text)
 	}
 }

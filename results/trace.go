@@ -53,7 +53,7 @@ type nodeState struct {
 
 // NewTrace returns an empty trace, to be filled by replaying the run that gave result.
 func NewTrace(result Result) *Trace {
-	return &Trace{near: focusOn(result.drawnFindings(), 0), reach: math.MaxInt64, latest: map[int]nodeState{}}
+	return &Trace{near: focusOn(result.someFindings(pageFindings), 0), reach: math.MaxInt64, latest: map[int]nodeState{}}
 }
 
 // Message records a message, once its fate is known. For one that was dropped,

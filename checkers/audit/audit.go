@@ -15,8 +15,13 @@ import (
 // Check gives the verdict on a run. Findings about safety come first.
 func Check(ctx context.Context, h *history.History, options checkers.Options) checkers.Report {
 	report := checkers.Check(ctx, h, options)
-	report.Findings = slices.Concat(report.Findings, nodeFindings(h), progressFindings(h))
-	report.Reasons = slices.Concat(report.Reasons, failedProbes(h), idleOperations(h), unprovenRecovery(h), unreadKeys(h))
+	stuck := progressFindings(h)
+	report.Findings = slices.Concat(report.Findings, nodeFindings(h), stuck)
+	report.Reasons = slices.Concat(report.Reasons, failedProbes(h), idleOperations(h))
+	if stuck == nil {
+		report.Reasons = append(report.Reasons, unprovenRecovery(h)...)
+	}
+	report.Reasons = append(report.Reasons, unreadKeys(h)...)
 
 	kept := report.Findings[:0]
 	for _, finding := range report.Findings {

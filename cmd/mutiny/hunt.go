@@ -52,6 +52,9 @@ valid keep their folders.`,
 					run.scenario.Seed = 0 // Shards must count from the same seed.
 				}
 			}
+			if err := results.CheckOut(output.out); err != nil {
+				return err
+			}
 			p := newProgress(cmd.ErrOrStderr())
 			options.Options, options.Tally = run.options(p, output.out), showTally(p)
 			if run.scenario.Rate == 0 {
@@ -64,13 +67,17 @@ valid keep their folders.`,
 			} else if err != nil {
 				p.say("mutiny: the hunt ended early: " + err.Error())
 			}
-			_, unsaved := hunt.Save(output.out)
+			if _, err := hunt.Save(output.out); err != nil && len(hunt.Failures) == 0 {
+				return err
+			} else if err != nil {
+				p.say("mutiny: the hunt's summary was not saved: " + err.Error())
+			}
 			if output.json {
 				err = printJSON(cmd.OutOrStdout(), hunt)
 			} else {
 				err = describeHunt(cmd.OutOrStdout(), hunt)
 			}
-			if err := errors.Join(unsaved, err); err != nil {
+			if err != nil {
 				return err
 			}
 			return exitFor(hunt.Outcome())

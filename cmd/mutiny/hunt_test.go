@@ -89,3 +89,10 @@ func TestBadHuntsAndReplaysAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAHuntThatCouldSaveNothingDoesNotBegin(t *testing.T) {
+	code, _, stderr := typed(t.Context(), "hunt", "raft", "--runtime", "sim", "--runs", "1", "--bug", "ack-before-quorum", "--seed", "1", "--out", "hunt_test.go/x")
+	if code != 2 || !strings.HasPrefix(stderr, "mutiny: cannot write results") {
+		t.Errorf("exit %d: %s", code, stderr)
+	}
+}

@@ -48,7 +48,7 @@ func Expect(t testing.TB, system harness.System, scenario harness.Scenario, chec
 		t.Error(explain(result))
 		return result
 	}
-	t.Log(results.Headline(result))
+	t.Log(strings.TrimSpace(results.Headline(result) + "\n" + results.OneLine(result.Gist())))
 	if err := os.RemoveAll(result.Dir); err != nil {
 		t.Error(err)
 	}
