@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -24,6 +25,10 @@ import (
 )
 
 func TestSlowMishaps(t *testing.T) {
+	// Under nohup, mutiny would inherit the order to ignore a closed terminal. A signal that is caught here is not inherited.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	survive(t, harness.Local, map[string]mishap{"terminal closed": signalled(syscall.SIGHUP), "agent frozen": agentFrozen})
 	survive(t, harness.Docker, map[string]mishap{
 		"Ctrl-C": signalled(syscall.SIGINT), "suspended and swept": suspendedAndSwept,
