@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -61,7 +62,7 @@ func newDriver(ctx context.Context, run *prepared, c cluster.Cluster, record *re
 }
 
 // drive takes the cluster through the phases of a run.
-func (d *driver) drive() error {
+func (d *driver) drive() {
 	defer d.faults.abandon()
 	system := &d.run.system
 	recovery := max(system.Promises.Recovery, system.OpTimeout)
@@ -93,10 +94,22 @@ func (d *driver) drive() error {
 		d.loop(recovery+2*system.OpTimeout, d.clients.idle)
 	}
 	d.enter(history.Finished, "")
-	if d.err == nil {
-		d.fail(d.record.flush(), "writing the history")
+	d.fail(d.record.flush(), "writing the history")
+}
+
+// close stops the cluster. A stall is reported only when it ends, so one that explains the end of the history may come now.
+func (d *driver) close() error {
+	err := d.cluster.Close()
+	if err != nil {
+		err = fmt.Errorf("stopping the cluster: %w", err)
 	}
-	return d.err
+	for event := new(cluster.Event); d.cluster.Next(-1, event); {
+		if event.Kind == cluster.Stalled {
+			d.handle(event)
+		}
+	}
+	d.fail(d.record.flush(), "writing the history")
+	return errors.Join(d.err, err)
 }
 
 // work keeps the clients busy for the run's duration, but for its idle spells.

@@ -18,8 +18,7 @@ import (
 
 // Limits of one run.
 const (
-	// MaxNodes is also the highest id that the built-in Raft has room for.
-	MaxNodes    = 63
+	MaxNodes    = cluster.MaxNodes
 	MaxClients  = 4096
 	MaxDuration = 24 * time.Hour
 	// MaxOps ends the work of an Unlimited run early, for the history is checked in memory.

@@ -123,12 +123,9 @@ func (p *prepared) execute(ctx context.Context, options Options, sinks sinks, st
 	d := newDriver(ctx, p, c, record, options)
 	err = func() (err error) {
 		// A panic in a user's workload must not leave the cluster behind.
-		defer func() {
-			if closeErr := c.Close(); closeErr != nil {
-				err = errors.Join(err, fmt.Errorf("stopping the cluster: %w", closeErr))
-			}
-		}()
-		return d.drive()
+		defer func() { err = d.close() }()
+		d.drive()
+		return nil
 	}()
 	if err != nil {
 		return results.Result{}, nil, err

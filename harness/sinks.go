@@ -53,6 +53,6 @@ func (p *prepared) trace(ctx context.Context, result results.Result) *results.Tr
 		}
 	}}
 	c, _ := simulate(ctx, p, sinks{tracer: trace}) // With no files, neither this nor the driver can fail.
-	_ = newDriver(ctx, p, c, p.newRecorder(), options).drive()
+	newDriver(ctx, p, c, p.newRecorder(), options).drive()
 	return trace
 }

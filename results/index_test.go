@@ -150,6 +150,18 @@ func TestLinkedRunsCountOnce(t *testing.T) {
 	}
 }
 
+func TestTheFolderAboveALinkIsThatAboveItsTarget(t *testing.T) {
+	h, report := staleRead("k")
+	link := filepath.Join(t.TempDir(), "latest")
+	if err := os.Symlink(saveRun(t, t.TempDir(), Summarize(h, report), h).Dir, link); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(link)
+	if index := collect(t, ".."); index.Verdict != checkers.Invalid || index.Runs != 1 {
+		t.Errorf("got %+v", index)
+	}
+}
+
 func TestKilledRunGetsItsReport(t *testing.T) {
 	h, _ := staleRead("k")
 	var text strings.Builder

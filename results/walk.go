@@ -49,9 +49,13 @@ func resolveFolder(dir string) (string, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", cmp.Or(err, fmt.Errorf("%s is not a folder", dir))
 	}
-	full, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
+	if !filepath.IsAbs(dir) {
+		// Abs and Join would take ".." for the folder in which a link lies.
+		here, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		dir = here + string(filepath.Separator) + dir
 	}
-	return filepath.EvalSymlinks(full)
+	return filepath.EvalSymlinks(dir)
 }

@@ -49,9 +49,8 @@ Mutiny's own histories name their models; the others need --model.`,
 			if files = withRunsBelow(files); c.html != "" && len(files) > 1 {
 				return errors.New("--html takes one history at a time")
 			}
-			target, _ := filepath.EvalSymlinks(c.html)
-			if info, err := os.Stat(target); err == nil && info.Mode().IsRegular() && info.Size() > 0 && filepath.Ext(target) != ".html" {
-				return fmt.Errorf("--html would overwrite %s; name a new file, or one that ends in .html", target)
+			if err := c.makeWayForPage(cmd); err != nil {
+				return err
 			}
 			return c.all(cmd, files)
 		},
@@ -112,6 +111,21 @@ func (c *checking) configure(engine, initial, maxMemory string, hasInitial bool)
 		c.options.Initial = typedValue(initial)
 	}
 	return c.options.Validate()
+}
+
+// makeWayForPage refuses to overwrite what is no page, and keeps the verdict out of one that goes to standard output.
+func (c *checking) makeWayForPage(cmd *cobra.Command) error {
+	page, err := os.Stat(c.html)
+	if err != nil {
+		return nil //nolint:nilerr // It is new, or was not asked for.
+	}
+	if target, _ := filepath.EvalSymlinks(c.html); page.Mode().IsRegular() && page.Size() > 0 && filepath.Ext(target) != ".html" {
+		return fmt.Errorf("--html would overwrite %s; name a new file, or one that ends in .html", target)
+	}
+	if stdout, _ := os.Stdout.Stat(); os.SameFile(page, stdout) {
+		cmd.SetOut(cmd.ErrOrStderr())
+	}
+	return nil
 }
 
 // all goes on past a file that cannot be judged, and ends with exitTrouble if there was one.

@@ -102,6 +102,8 @@ type server struct {
 	mu   sync.Mutex
 	node *node
 	ip   atomic.Value
+	// lastStall ends the watch for stalls, once that has reported the one in which it may be.
+	lastStall func()
 }
 
 var errNoNode = status.Error(codes.FailedPrecondition, "the agent has no node")
@@ -120,18 +122,21 @@ func (s *server) Attend(setup *agentpb.Setup, stream grpc.ServerStreamingServer[
 	if err != nil {
 		return err
 	}
+	watch, endWatch := context.WithCancel(stream.Context())
+	defer endWatch()
+	stalled := func(length time.Duration) {
+		s.report(&agentpb.Report{What: &agentpb.Report_Stalled{Stalled: int64(length)}})
+	}
+	var watching sync.WaitGroup
+	watching.Go(func() { WatchStalls(watch, stalled) })
+	go watchStarvation(watch, stalled)
 	s.mu.Lock()
-	s.node = node
+	s.node, s.lastStall = node, func() { endWatch(); watching.Wait() }
 	s.mu.Unlock()
 	s.ip.Store(setup.Peers[setup.Index].Ip)
 	if err := stream.Send(&agentpb.Report{Time: int64(time.Since(s.born))}); err != nil {
 		return err
 	}
-	stalled := func(length time.Duration) {
-		s.report(&agentpb.Report{What: &agentpb.Report_Stalled{Stalled: int64(length)}})
-	}
-	go WatchStalls(stream.Context(), stalled)
-	go watchStarvation(stream.Context(), stalled)
 	for {
 		select {
 		case report := <-s.reports:
@@ -185,6 +190,7 @@ func (s *server) Stop(context.Context, *agentpb.Done) (*agentpb.Done, error) {
 	if s.node == nil {
 		return nil, errNoNode
 	}
+	s.lastStall()
 	// A harness that comes again must not reach this server.
 	err := errors.Join(s.listener.Close(), s.node.close())
 	if err == nil && s.node.again {

@@ -23,7 +23,8 @@ type Cluster interface {
 	// event follows for each.
 	Apply(state nemesis.State)
 	// Next fills in the next event and returns true, or returns false once Now
-	// has reached until or the run's context has ended.
+	// has reached until or the run's context has ended. After Close, an until
+	// below 0 gives the events that are left.
 	Next(until time.Duration, event *Event) bool
 	// Close stops the nodes and removes all that the runtime made. Node logs are complete once it returns.
 	Close() error

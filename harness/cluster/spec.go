@@ -12,6 +12,9 @@ import (
 	"github.com/mutiny/mutiny/nodes"
 )
 
+// MaxNodes is the size of the largest cluster. It is the highest id that the built-in Raft has room for.
+const MaxNodes = 63
+
 // Spec is what a live runtime needs to start a cluster.
 type Spec struct {
 	// Nodes[i] has id i+1.

@@ -55,6 +55,13 @@ func lockRunDir(path string) (*os.File, error) {
 
 func removeRunDir(dir *os.File) error {
 	defer dir.Close()
+	// Nodes are root in their namespace, so they can fill folders that their owner may not write to.
+	_ = filepath.WalkDir(dir.Name(), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
 	return os.RemoveAll(dir.Name())
 }
 

@@ -19,7 +19,9 @@ import (
 	"github.com/mutiny/mutiny/checkers/formats"
 	"github.com/mutiny/mutiny/checkers/history"
 	"github.com/mutiny/mutiny/harness"
+	"github.com/mutiny/mutiny/harness/chaostest"
 	"github.com/mutiny/mutiny/harness/internal/binary"
+	"github.com/mutiny/mutiny/nemesis"
 	"github.com/mutiny/mutiny/results"
 	"github.com/mutiny/mutiny/systems/raft"
 )
@@ -120,5 +122,52 @@ func BenchmarkCommandReport(b *testing.B) {
 		bothWays(b, fmt.Sprint("runs=", runs), valid, []string{"report", dir}, func() error {
 			return must(results.Collect(b.Context(), dir)).Save(dir)
 		})
+	}
+}
+
+// BenchmarkCommandsLive repeats and shrinks a run of two seconds on each live runtime. What it takes beyond its runs' lengths is ours.
+func BenchmarkCommandsLive(b *testing.B) {
+	ctx, system := b.Context(), raft.System()
+	for _, on := range liveRuntimes {
+		b.Run(on, func(b *testing.B) {
+			chaostest.Need(b, on)
+			scenario, options := harness.Scenario{
+				Runtime: on, Seed: rand.Uint64N(1e9), Bug: "ack-before-quorum", Nodes: 3, Workloads: []string{"counter"}, Duration: 2 * time.Second,
+				Plan: nemesis.Plan{{Kind: nemesis.Partition, Shape: nemesis.Isolate, Target: nemesis.Leader, Start: time.Second / 2, Length: time.Second}},
+			}, harness.Options{Out: b.TempDir()}
+			bad := must(harness.Run(ctx, system, scenario, options))
+			bothWays(b, "replay", invalid, []string{"replay", bad.Dir, "--out", options.Out}, func() error {
+				_, err := harness.Run(ctx, system, scenario, options)
+				return err
+			})
+			bothWays(b, "shrink", invalid, []string{"shrink", bad.Dir, "--out", options.Out}, func() error {
+				_, err := harness.Shrink(ctx, system, scenario, harness.ShrinkOptions{Options: options})
+				return err
+			})
+		})
+	}
+}
+
+// BenchmarkOperatorFault times one of Raft's own faults among five nodes, from its first step to its last.
+func BenchmarkOperatorFault(b *testing.B) {
+	system := raft.System()
+	for _, on := range liveRuntimes {
+		for _, procedure := range system.Procedures {
+			b.Run(on+"/"+string(procedure.Kind), func(b *testing.B) {
+				chaostest.Need(b, on)
+				scenario := harness.Scenario{Runtime: on, Duration: 8 * time.Second}
+				for start := time.Second / 2; start < scenario.Duration-time.Second; start += 2 * time.Second {
+					scenario.Plan = append(scenario.Plan, nemesis.Window{Kind: procedure.Kind, Target: nemesis.One, Start: start, Length: time.Second, Pick: rand.Uint32()})
+				}
+				var seconds, count float64
+				for b.Loop() {
+					for _, fault := range chaostest.Run(b, system, scenario).Faults {
+						seconds, count = seconds+fault.End-fault.Start, count+1
+					}
+				}
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(1e3*seconds/count, "ms/fault")
+			})
+		}
 	}
 }

@@ -14,7 +14,9 @@ import (
 
 	"github.com/moby/moby/client"
 
+	"github.com/mutiny/mutiny/checkers/history"
 	"github.com/mutiny/mutiny/harness"
+	"github.com/mutiny/mutiny/results"
 )
 
 // mishap befalls a run, and looks at how that ends.
@@ -39,7 +41,7 @@ func survive(t *testing.T, on string, mishaps map[string]mishap) {
 func TestMishaps(t *testing.T) {
 	survive(t, harness.Local, map[string]mishap{
 		"Ctrl-C": signalled(syscall.SIGINT), "killed": killed, "suspended and swept": suspendedAndSwept,
-		"agent killed": agentKilled, "node killed": nodeKilled,
+		"agent killed": agentKilled, "agent thawed at the end": agentThawed, "node killed": nodeKilled,
 		"results disk full": resultsDiskFull, "data disk full": dataDiskFull, "results read-only": resultsReadOnly,
 	})
 	survive(t, harness.Docker, map[string]mishap{"killed": killed, "container removed": containerRemoved})
@@ -52,6 +54,22 @@ func signalled(signal syscall.Signal) mishap {
 		p.exits(`"cut_short":true`, valid, unknown)
 		return p
 	}
+}
+
+// agentThawed wants the stall in the history, where it excuses the node's silence.
+func agentThawed(t *testing.T, u *user) *process {
+	const frozen = time.Second
+	p := u.run("--faults=none").working()
+	agent := p.localAgent()
+	check(errors.Join(syscall.Kill(agent, syscall.SIGSTOP), p.Process.Signal(syscall.SIGINT)))
+	time.Sleep(frozen)
+	check(syscall.Kill(agent, syscall.SIGCONT))
+	p.exits("", valid, unknown)
+	notes := must(history.Load(filepath.Join(p.folder(), results.HistoryFile))).Notes
+	if !slices.ContainsFunc(notes, func(n history.Note) bool { return n.Kind == history.Stalled && n.Node != 0 && n.Length > frozen/2 }) {
+		t.Errorf("no stall is among %+v", notes)
+	}
+	return p
 }
 
 func killed(t *testing.T, u *user) *process {

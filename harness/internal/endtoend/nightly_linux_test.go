@@ -4,6 +4,7 @@ package endtoend
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -144,22 +145,36 @@ func TestNodesFloodTheirLogs(t *testing.T) {
 	})
 }
 
+// peakMemory watches a process until it ends, and returns KiB. Rusage would count the memory of this test, which forked it.
+func (p *process) peakMemory(limit time.Duration) (kib int) {
+	for giveUp := time.After(limit); ; {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
+		if _, peak, found := strings.Cut(string(status), "VmHWM:"); found {
+			must(fmt.Sscan(peak, &kib))
+		}
+		select {
+		case <-p.ended:
+			return kib
+		case <-giveUp:
+			return kib
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
 // TestTenTimesTheUsual bounds the harness's memory. It only logs times, which depend on the machine's load.
 func TestTenTimesTheUsual(t *testing.T) {
 	u := newUser(t, harness.Local)
-	peak := func(flags ...string) int64 {
+	peak := func(flags ...string) int {
 		p := u.run(append([]string{"--nodes=5", "--clients=16", "--duration=30s"}, flags...)...)
-		select {
-		case <-p.ended:
-		case <-time.After(5 * time.Minute):
-		}
+		kib := p.peakMemory(5*time.Minute + patience)
 		if p.exits("", valid, unknown); p.ProcessState.ExitCode() == trouble {
 			return 0
 		}
-		result, usage := must(results.Folder{Dir: p.folder()}.Load()), p.ProcessState.SysUsage().(*syscall.Rusage)
+		result := must(results.Folder{Dir: p.folder()}.Load())
 		t.Logf("%v: %s %q, %+v, %+v, %v of CPU, %d MiB", flags, result.Verdict, result.Reasons, result.Ops, result.Seconds,
-			p.ProcessState.UserTime()+p.ProcessState.SystemTime(), usage.Maxrss>>10)
-		return usage.Maxrss
+			p.ProcessState.UserTime()+p.ProcessState.SystemTime(), kib>>10)
+		return kib
 	}
 	usual := peak()
 	for _, flags := range [][]string{{"--clients=160", "--rate=3000"}, {"--nodes=50"}, {"--duration=5m"}} {

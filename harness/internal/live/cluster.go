@@ -61,6 +61,9 @@ func (c *liveCluster) Apply(state nemesis.State) { c.states.Put(state) }
 func (c *liveCluster) Close() error { return c.close() }
 
 func (c *liveCluster) Next(until time.Duration, event *cluster.Event) bool {
+	if c.ctx.Err() != nil {
+		return c.events.take(event)
+	}
 	for {
 		select {
 		case <-c.interrupted:

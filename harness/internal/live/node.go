@@ -251,7 +251,8 @@ func (n *node) stop() error {
 		if _, err := n.agent.Stop(ctx, &agentpb.Done{}); err == nil {
 			<-ctx.Done()
 		} else if status.Code(err) == codes.DeadlineExceeded {
-			// It has not reported its stall, so its node's silence would be held against the system.
+			// It has not said when its stall began, so none of its node's silence may be held against the system.
+			n.cluster.events.Put(cluster.Event{Kind: cluster.Stalled, Node: n.endpoint.ID, Length: n.cluster.Now()})
 			frozen = agentError(n.name, err)
 		}
 	}

@@ -14,9 +14,6 @@ import (
 	"github.com/mutiny/mutiny/harness/cluster"
 )
 
-// MaxNodes is the size of the largest live cluster.
-const MaxNodes = 64
-
 // Site is what a runtime has built: an agent for each node, waiting for orders.
 type Site struct {
 	Hosts []Host
@@ -47,8 +44,8 @@ type Host struct {
 
 // Validate refuses a spec that no runtime could start.
 func Validate(spec cluster.Spec) error {
-	if len(spec.Nodes) < 1 || len(spec.Nodes) > MaxNodes {
-		return fmt.Errorf("a live cluster has 1 to %d nodes, not %d", MaxNodes, len(spec.Nodes))
+	if len(spec.Nodes) < 1 || len(spec.Nodes) > cluster.MaxNodes {
+		return fmt.Errorf("a live cluster has 1 to %d nodes, not %d", cluster.MaxNodes, len(spec.Nodes))
 	}
 	if spec.Connect == nil {
 		return errors.New("the system has no client")

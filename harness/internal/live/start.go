@@ -80,6 +80,8 @@ func (c *liveCluster) boot(ctx context.Context) error {
 
 // settle lets the first boot reach the disk, as it would long before a real loss of power.
 func (n *node) settle(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, orderPatience)
+	defer cancel()
 	if _, err := n.agent.Settle(ctx, &agentpb.Done{}); err != nil {
 		return agentError(n.name, err)
 	}
