@@ -282,7 +282,7 @@ func TestFailedStartGivesTheCause(t *testing.T) {
 			`n1 ended before it was ready: exited with status 3\nno such flag`: specOf(specimenRole("quit"), 1),
 			`(?s)n1 was not ready within 1.5s.*\[mutiny\] started`:             slow,
 			`the program of n1 is not on this machine.*no-such-program`:        specOf(missing, 1),
-			`1 to 64 nodes, not 65`: specOf(missing, 65),
+			`1 to 63 nodes, not 64`: specOf(missing, 64),
 		} {
 			if _, err := on.start(t.Context(), spec); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 				t.Errorf("got %v, want %s", err, want)
